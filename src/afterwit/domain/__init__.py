@@ -1,0 +1,1 @@
+"""The vocabulary: banks, documents, memories, filters, settings and errors."""

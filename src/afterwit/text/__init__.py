@@ -1,0 +1,1 @@
+"""Pure functions over text: passages, dates, names, terms and tokens."""
