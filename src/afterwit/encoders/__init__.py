@@ -1,0 +1,57 @@
+"""The embedder and the reranker: int8 models on ONNX Runtime. Importing this package loads neither."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Protocol
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
+
+__all__ = ["Embedder", "Reranker", "load_embedder", "load_reranker"]
+
+
+class Embedder(Protocol):
+    """Turns text into unit vectors. Safe to share between threads."""
+
+    name: str
+    dimensions: int
+
+    def embed_passages(self, texts: Sequence[str]) -> NDArray[np.float32]:
+        """One row for each text."""
+
+    def embed_query(self, text: str) -> NDArray[np.float32]:
+        """The vector to compare with those rows."""
+
+    def coverage(self, text: str) -> float:
+        """The share of the text, from 0 to 1, that is in writing the model can read."""
+
+
+class Reranker(Protocol):
+    """Judges how well texts answer a query. Safe to share between threads."""
+
+    name: str
+
+    def score(self, query: str, texts: Sequence[str]) -> NDArray[np.float32]:
+        """One logit for each text; higher is more relevant."""
+
+    def coverage(self, text: str) -> float:
+        """The share of the text, from 0 to 1, that is in writing the model can read."""
+
+
+def load_embedder(model: str, cache: Path) -> Embedder:
+    """Load a hub name or a folder, compiling it into `cache` on first use. Raises SetupError."""
+    from afterwit.encoders.cache import compiled_model
+    from afterwit.encoders.runtime import OnnxEmbedder
+
+    return OnnxEmbedder(compiled_model(model, "embedder", cache))
+
+
+def load_reranker(model: str, cache: Path) -> Reranker:
+    """Load a hub name or a folder, compiling it into `cache` on first use. Raises SetupError."""
+    from afterwit.encoders.cache import compiled_model
+    from afterwit.encoders.runtime import OnnxReranker
+
+    return OnnxReranker(compiled_model(model, "reranker", cache))

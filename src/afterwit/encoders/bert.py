@@ -1,0 +1,112 @@
+"""Compiles a BERT checkpoint (Devlin et al., 2019) to a fused int8 graph that reads one unpadded text."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from onnx import TensorProto, helper
+from safetensors import safe_open
+
+from afterwit.encoders.graph import FUSED, TABLE_BLOCK_ROWS, Builder, Floats, save
+from afterwit.encoders.manifest import WEIGHTS, Pooling, Role
+from afterwit.encoders.source import CONFIG, SAFETENSORS, read_json
+
+_INPUTS = ("input_ids", "token_type_ids", "position_ids")
+
+
+def compile_bert(source: Path, role: Role, pooling: Pooling, target: Path) -> None:
+    with (target / WEIGHTS).open("wb") as weights:
+        builder = Builder(weights)
+        bert = _Bert(_Checkpoint(source / SAFETENSORS), read_json(source / CONFIG), builder)
+        output = bert.encode(first_token_only=pooling == "cls")
+        if role == "reranker":
+            output = bert.classify(output)
+    inputs = [helper.make_tensor_value_info(name, TensorProto.INT64, [1, "tokens"]) for name in _INPUTS]
+    outputs = [helper.make_tensor_value_info(output, TensorProto.FLOAT, None)]
+    graph = helper.make_graph(builder.nodes, role, inputs, outputs, builder.constants)
+    save(graph, [helper.make_opsetid("", 17)], target)
+
+
+class _Checkpoint:
+    """Reads tensors as float32. Each read maps the file afresh, so that pages already read do not stay resident."""
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        with safe_open(path, "np") as file:
+            keys = file.keys()
+        self._keys = {
+            key.removeprefix("bert.").replace(".gamma", ".weight").replace(".beta", ".bias"): key for key in keys
+        }
+
+    def __getitem__(self, name: str) -> Floats:
+        with safe_open(self._path, "np") as file:
+            return np.asarray(file.get_tensor(self._keys.get(name, name)), np.float32)
+
+    def blocks(self, name: str) -> Iterator[Floats]:
+        key = self._keys.get(name, name)
+        with safe_open(self._path, "np") as file:
+            rows = file.get_slice(key).get_shape()[0]
+        for start in range(0, rows, TABLE_BLOCK_ROWS):
+            with safe_open(self._path, "np") as file:
+                yield np.asarray(file.get_slice(key)[start : min(start + TABLE_BLOCK_ROWS, rows)], np.float32)
+
+
+class _Bert:
+    """Each method adds nodes, and takes and returns the names of values in the graph."""
+
+    def __init__(self, tensors: _Checkpoint, config: dict[str, Any], graph: Builder) -> None:
+        self._tensors = tensors
+        self._graph = graph
+        self._layers = config["num_hidden_layers"]
+        self._heads = config["num_attention_heads"]
+        self._epsilon = float(config.get("layer_norm_eps", 1e-12))
+
+    def encode(self, first_token_only: bool) -> str:
+        states = self._embed()
+        for number in range(self._layers):
+            states = self._layer(f"encoder.layer.{number}", states, first_token_only and number == self._layers - 1)
+        return states
+
+    def classify(self, first_token: str) -> str:
+        pooled = self._graph.node("Tanh", self._exact_dense("pooler.dense", first_token))
+        return self._exact_dense("classifier", pooled)
+
+    def _embed(self) -> str:
+        graph, tensors = self._graph, self._tensors
+        words = graph.look_up("input_ids", tensors.blocks("embeddings.word_embeddings.weight"))
+        kinds = graph.node("Gather", self._constant("embeddings.token_type_embeddings.weight"), "token_type_ids")
+        places = graph.node("Gather", self._constant("embeddings.position_embeddings.weight"), "position_ids")
+        return self._add_and_norm("embeddings", words, graph.node("Add", kinds, places))
+
+    def _layer(self, name: str, states: str, first_token_only: bool) -> str:
+        graph = self._graph
+        query, key, value = (f"{name}.attention.self.{part}" for part in ("query", "key", "value"))
+        if first_token_only:
+            # The other tokens are still attended to, but nothing reads their own last states.
+            keys, values = graph.outputs(2, "Split", self._dense(states, key, value), axis=2)
+            states = graph.node("Gather", states, graph.constant(np.zeros(1, np.int64)), axis=1)
+            queries = self._dense(states, query)
+        else:
+            queries, keys, values = graph.outputs(3, "Split", self._dense(states, query, key, value), axis=2)
+        attended = graph.node("MultiHeadAttention", queries, keys, values, num_heads=self._heads, domain=FUSED)
+        mixed = self._dense(attended, f"{name}.attention.output.dense")
+        states = self._add_and_norm(f"{name}.attention.output", mixed, states)
+        wide = graph.node("Gelu", self._dense(states, f"{name}.intermediate.dense"), domain=FUSED)
+        return self._add_and_norm(f"{name}.output", self._dense(wide, f"{name}.output.dense"), states)
+
+    def _dense(self, states: str, *names: str) -> str:
+        """The named linear layers, side by side in one product."""
+        matrix = np.concatenate([self._tensors[f"{name}.weight"] for name in names]).T
+        return self._graph.multiply(states, matrix, np.concatenate([self._tensors[f"{name}.bias"] for name in names]))
+
+    def _exact_dense(self, name: str, states: str) -> str:
+        product = self._graph.node("MatMul", states, self._graph.constant(self._tensors[f"{name}.weight"].T))
+        return self._graph.node("Add", product, self._constant(f"{name}.bias"))
+
+    def _add_and_norm(self, name: str, left: str, right: str) -> str:
+        gain, bias = self._constant(f"{name}.LayerNorm.weight"), self._constant(f"{name}.LayerNorm.bias")
+        return self._graph.node("SkipLayerNormalization", left, right, gain, bias, epsilon=self._epsilon, domain=FUSED)
+
+    def _constant(self, name: str) -> str:
+        return self._graph.constant(self._tensors[name])

@@ -1,0 +1,67 @@
+"""Downloads the files that a model needs from the Hugging Face hub."""
+
+import threading
+from concurrent.futures import Future
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+from huggingface_hub import HfApi, ModelInfo, constants, hf_hub_download
+from huggingface_hub.errors import HfHubHTTPError
+
+from afterwit.domain.errors import SetupError
+from afterwit.encoders.source import choose_weights, is_setting
+
+_ANSWER_SECONDS = 3
+
+
+@dataclass(frozen=True)
+class Repository:
+    """One revision of a model on the hub."""
+
+    name: str
+    revision: str | None
+    files: list[str]
+
+    @classmethod
+    def find(cls, name: str) -> Self:
+        try:
+            info = _ask(name).result(_ANSWER_SECONDS)
+        except HfHubHTTPError as error:
+            raise SetupError(
+                f"there is no such folder, and the hub answered {error.response.status_code}. "
+                "Check the name; a private model needs HF_TOKEN."
+            ) from error
+        except Exception as error:
+            cause = str(error) or f"no answer in {_ANSWER_SECONDS} seconds"
+            raise SetupError(
+                f"it has not been downloaded yet, and {constants.ENDPOINT} cannot be reached ({cause}). "
+                "Start once with a network, or name a folder that holds the model."
+            ) from error
+        return cls(info.id, info.sha, [file.rfilename for file in info.siblings or []])
+
+    def download(self, folder: Path) -> None:
+        for file in filter(is_setting, self.files):
+            self._fetch(file, folder)
+        weights = choose_weights(folder, self.files)
+        for file in self.files:
+            # A large ONNX file keeps its tensors beside it, under a longer name.
+            if file.startswith(weights):
+                self._fetch(file, folder)
+
+    def _fetch(self, file: str, folder: Path) -> None:
+        hf_hub_download(self.name, file, revision=self.revision, local_dir=folder)
+
+
+def _ask(name: str) -> Future[ModelInfo]:
+    """Ask on a thread that can be abandoned, since the client's own timeout does not cover a name look-up."""
+    answer: Future[ModelInfo] = Future()
+
+    def ask() -> None:
+        try:
+            answer.set_result(HfApi().model_info(name))
+        except Exception as error:  # noqa: BLE001  (handed to the waiting thread)
+            answer.set_exception(error)
+
+    threading.Thread(target=ask, daemon=True).start()
+    return answer
