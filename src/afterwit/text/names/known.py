@@ -1,0 +1,94 @@
+"""Mentions of entities that the bank already has."""
+
+import re
+from collections.abc import Container, Iterator
+from itertools import chain, islice
+
+from afterwit.text.names import context
+from afterwit.text.names.lexicon import ADJECTIVE, ADVERB, INFLECTED_VERB, NOUN, VERB, is_ordinary, lists, roles
+from afterwit.text.names.name import CONCEPT, HAN, HANGUL, KATAKANA, UNSPACED, Mention, name_key
+from afterwit.text.names.words import Word
+
+MAX_KEYS = 2000
+_LONGEST_PHRASE = 5
+_LONGEST_UNSPACED = 8
+_UNSPACED_RUN = re.compile(f"[{KATAKANA}][{KATAKANA}・]*+[{HAN}]{{0,4}}|(?:(?![{KATAKANA}])[{UNSPACED}])++")
+_WHOLE_START = re.compile(f"[{KATAKANA}{HANGUL}]")
+_KATAKANA = re.compile(f"[{KATAKANA}]")
+
+Candidate = tuple[str, int, int, list[Word]]
+"""A key, its span, and its words if the script has any."""
+
+
+def candidates(text: str, words: list[Word], language: str) -> Iterator[Candidate]:
+    """Every span worth looking up, as far as `MAX_KEYS` distinct keys reach."""
+    keys: set[str] = set()
+    for candidate in chain(_phrases(text, words, language), _substrings(text)):
+        keys.add(candidate[0])
+        if len(keys) > MAX_KEYS:
+            return
+        yield candidate
+
+
+def known_mentions(text: str, words: list[Word], language: str, known: Container[str]) -> Iterator[Mention]:
+    for key, start, end, phrase in candidates(text, words, language):
+        if key in known and (len(phrase) != 1 or _is_meant(phrase[0], language)):
+            yield Mention(start, end, context.kind_of(phrase) if phrase else CONCEPT)
+
+
+def _phrases(text: str, words: list[Word], language: str) -> Iterator[Candidate]:
+    grammar, inner = lists("ordinary")[language], lists("cues")["inside_names"]
+    listed = lists("names")["given_names"]
+    for first in words:
+        if first.key in grammar and first.key not in listed and (first.initial or not first.capital):
+            continue
+        phrase: list[Word] = []
+        for last in islice(_onward(first), _LONGEST_PHRASE):
+            phrase = [*phrase, last]
+            if last is first or last.key not in grammar or last.capital:
+                if last is not first or not last.key.isdigit():
+                    yield name_key(text[first.start : last.end]), first.start, last.end, phrase
+            elif last.key not in inner:
+                break
+
+
+def _onward(word: Word | None) -> Iterator[Word]:
+    while word:
+        yield word
+        word = word.after
+
+
+def _substrings(text: str) -> Iterator[Candidate]:
+    if text.isascii():
+        return
+    for run in _UNSPACED_RUN.finditer(text):
+        # A Korean or katakana name starts where its word does; elsewhere any character may start one.
+        starts = [run.start()] if _WHOLE_START.match(run[0]) else range(*run.span())
+        for start in starts:
+            longest = 30 if len(starts) == 1 else _LONGEST_UNSPACED
+            for end in range(start + 2, min(run.end(), start + longest) + 1):
+                if not (_KATAKANA.match(text, end) and _KATAKANA.match(text, end - 1)):
+                    yield name_key(text[start:end]), start, end, []
+
+
+def _is_meant(word: Word, language: str) -> bool:
+    """Whether a single word that spells a known name is that name here."""
+    if word.key in lists("cues")["dates"]:
+        return context.is_used_as_name(word)
+    if word.capital and not word.initial:
+        return word.text != "I" and not (language == "de" and context.is_determined(word) and word.text.istitle())
+    if language != "en":
+        homonym = word.key in lists("ordinary")["foreign_homonyms"]
+        return word.key not in lists("ordinary")[language] and not (homonym and context.is_determined(word))
+    if not is_ordinary(word.key) or context.is_used_as_name(word):
+        return True
+    grammar = lists("ordinary")["en"]
+    if word.key in grammar or context.is_determined(word) or word.left() in lists("cues")["before_verb"]:
+        return False
+    if word.before is None and word.after is None:
+        return True
+    if roles(word.key) & (VERB | INFLECTED_VERB | ADJECTIVE | ADVERB):
+        governed = word.left() in lists("cues")["prepositions"] or context.cued_kind(word) is not None
+        return governed and (word.right() in grammar or not roles(word.right()) & NOUN)
+    # A bare noun is the name, unless it only describes the next one: "apple pie".
+    return word.right() in grammar or roles(word.right()) != NOUN
