@@ -1,0 +1,15 @@
+"""Make any string fit to store."""
+
+import re
+
+_STRAY = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ufeff\ud800-\udfff]")
+_CONTROL = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]")
+
+
+def clean(text: str) -> str:
+    """Turn control characters into spaces and lone surrogates into U+FFFD, and drop byte-order marks."""
+    if not _STRAY.search(text):
+        return text
+    # Passing through UTF-16 joins the halves of a pair, and replaces only those that stand alone.
+    whole = text.encode("utf-16-le", "surrogatepass").decode("utf-16-le", "replace")
+    return _CONTROL.sub(" ", whole).replace("\ufeff", "")

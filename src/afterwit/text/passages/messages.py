@@ -1,0 +1,190 @@
+"""Read JSON as turns: chat messages where it holds them, and readable data elsewhere."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from datetime import datetime
+from itertools import groupby
+
+from afterwit.text.passages.excerpt import Excerpt
+from afterwit.text.passages.json_tree import Node, data_of, string_of
+from afterwit.text.passages.passage import ROLES, Role, Turn, read_stamp, role_of
+from afterwit.text.passages.pieces import LONGEST_DENSE
+
+_SPEAKER = ("speaker", "name", "author", "sender", "from", "username", "user")
+_CONTENT = ("content", "text", "parts", "message", "body", "value", "utterance")
+_CALLS = ("toolcalls", "functioncall")
+_STAMP = ("timestamp", "createdat", "createtime", "created", "sentat", "datetime", "time", "date", "ts")
+_WORDS = {*_CONTENT, "thinking", "reasoning", "reasoningcontent", "refusal", "output", "transcript"}
+_CALL_TYPES = {"tool_use", "server_tool_use", "tool_call", "tool-call", "toolCall", "function_call"}
+_RESULT_TYPES = {"tool_result", "tool-result", "function_call_output"}
+_MEDIA = {"inlinedata", "inputaudio"}
+# What APIs and agents' logs wrap around a message. It stays in the stored document.
+_BOOKKEEPING = frozenset(
+    """
+    id uuid type object index role model usage signature thoughtsignature thought cachecontrol detail mimetype mediatype
+    toolcallid tooluseid callid messageid sessionid requestid parentuuid parentid finishreason stopreason stopsequence
+    iserror issidechain ismeta usertype cwd gitbranch version logprobs encryptedcontent
+    """.split()  # noqa: SIM905
+)
+_LONGEST_NAME = 60
+
+
+@dataclass(frozen=True, slots=True)
+class _Voice:
+    speaker: str | None = None
+    role: Role = "other"
+    said_at: datetime | None = None
+
+    def says(self, body: Excerpt) -> Turn:
+        return Turn(body, self.speaker, self.role, self.said_at)
+
+
+def holds_messages(node: Node) -> bool:
+    return _is_message(node) or any(map(holds_messages, node.children))
+
+
+def json_turns(source: Excerpt, node: Node, said_at: datetime | None = None) -> Iterator[Turn]:
+    if _is_message(node):
+        yield from _message_turns(source, node, said_at)
+    elif node.kind == "string":
+        yield Turn(string_of(source, node), said_at=said_at)
+    elif holds_messages(node):
+        yield from _container_turns(source, node, said_at)
+    elif node.kind == "array" and all(child.kind == "object" for child in node.children):
+        for child in node.children:
+            yield from json_turns(source, child, said_at)
+    else:
+        start, end = (node.start, node.end) if node.kind == "scalar" else (node.start + 1, node.end - 1)
+        yield _Voice(said_at=_stamp(node)[1] or said_at).says(data_of(source, start, end))
+
+
+def _container_turns(source: Excerpt, node: Node, said_at: datetime | None) -> Iterator[Turn]:
+    stamp, own_time = _stamp(node)
+    voice = _Voice(said_at=own_time or said_at)
+    for is_talk, run in groupby(node.children, lambda child: node.kind == "array" or holds_messages(child)):
+        if is_talk:
+            for child in run:
+                yield from json_turns(source, child, voice.said_at)
+        else:
+            for member in run:
+                if member.key == "system":
+                    yield from _content_turns(source, member, replace(voice, speaker="system", role="system"))
+                elif member is not stamp:
+                    yield from _member_turns(source, member, voice)
+
+
+def _label(node: Node | None) -> str | None:
+    """A name as written, or the name within an object such as `{"name": "Mira"}`."""
+    if node and node.kind == "object":
+        node = node.get("name", "displayname", "username", "role")
+    if not node or node.kind != "string" or len(node.raw) > 6 * _LONGEST_NAME:
+        return None
+    name = " ".join(string_of(Excerpt(f'"{node.raw}"'), Node("string", 0, len(node.raw) + 2)).text.split())
+    return name if 0 < len(name) <= _LONGEST_NAME else None
+
+
+def _role_label(node: Node) -> str | None:
+    kind = _label(node.get("type")) or ""
+    if kind in _CALL_TYPES:
+        return "assistant"
+    return _label(node.get("role")) or ("tool" if kind in _RESULT_TYPES else kind if kind in ROLES else None)
+
+
+def _is_message(node: Node) -> bool:
+    if node.kind != "object":
+        return False
+    if _label(node.get("type")) in _CALL_TYPES | _RESULT_TYPES:
+        return True
+    inner = node.get("message")
+    if inner and inner.get("role"):
+        return False
+    has_content = any(
+        child.key in _CONTENT + _CALLS and (child.kind != "scalar" or node.get("role")) for child in node.children
+    )
+    return has_content and bool(_role_label(node) or _label(node.get(*_SPEAKER)))
+
+
+def _stamp(node: Node) -> tuple[Node | None, datetime | None]:
+    for key in _STAMP:
+        if (member := node.get(key)) and (moment := read_stamp(member.raw)):
+            return member, moment
+    return None, None
+
+
+def _message_turns(source: Excerpt, node: Node, said_at: datetime | None) -> Iterator[Turn]:
+    stamp, own_time = _stamp(node)
+    named = node.get(*_SPEAKER)
+    name, role = _label(named), _role_label(node)
+    voice = _Voice(name or role, role_of(role or name or ""), own_time or said_at)
+    if _label(node.get("type")) not in _CALL_TYPES:
+        node = replace(node, children=[c for c in node.children if c is not stamp and not (name and c is named)])
+    else:
+        voice = replace(voice, speaker=role)
+    previous = None
+    for turn in _content_turns(source, node, voice):
+        if turn.body.text.strip():
+            yield replace(turn, continues=turn.speaker == previous)
+            previous = turn.speaker
+
+
+def _content_turns(source: Excerpt, node: Node, voice: _Voice) -> Iterator[Turn]:
+    """The turns in a string, a content block or a list of either."""
+    kind = _label(node.get("type"))
+    if node.is_empty or kind in ("base64", "redacted_thinking"):
+        return
+    if node.kind == "string":
+        yield voice.says(string_of(source, node))
+    elif node.kind == "scalar":
+        yield voice.says(source.cut(node.start, node.end))
+    elif node.kind == "array":
+        for child in node.children:
+            yield from _content_turns(source, child, voice)
+    elif kind in _CALL_TYPES:
+        yield _deed(source, node, voice)
+    else:
+        for member in node.children:
+            yield from _member_turns(source, member, _tool(voice) if kind in _RESULT_TYPES else voice)
+
+
+def _member_turns(source: Excerpt, member: Node, voice: _Voice) -> Iterator[Turn]:
+    if member.is_empty or member.key in _MEDIA or (member.key in _BOOKKEEPING and _is_routine(member)):
+        return
+    if member.key in _CALLS:
+        for call in member.children if member.kind == "array" else [member]:
+            yield _deed(source, call, voice)
+    elif member.key == "functionresponse":
+        yield _tool(voice).says(data_of(source, member.start, member.end))
+    elif member.key in _WORDS or (member.key in ("source", "imageurl") and member.kind == "object"):
+        yield from _content_turns(source, member, voice)
+    else:
+        data = data_of(source, member.key_start, member.end)
+        # Nothing follows the name when the value was a blob or an echo.
+        if not data.text.rstrip().endswith(":"):
+            yield voice.says(data)
+
+
+def _is_routine(member: Node) -> bool:
+    """Bookkeeping is a code or a number. A phrase under the same name, such as a car's model, is content."""
+    return member.key == "role" or " " not in member.raw
+
+
+def _tool(voice: _Voice) -> _Voice:
+    return replace(voice, speaker="tool", role="other")
+
+
+def _deed(source: Excerpt, call: Node, voice: _Voice) -> Turn:
+    """A tool call in one short line, such as `Called search (query: kiwi)`."""
+    function = call.get("function") or call
+    words = f"Called {_label(function.get('name', 'toolname')) or 'a tool'}"
+    if arguments := function.get("arguments", "input", "args"):
+        # OpenAI sends the arguments as JSON within a string.
+        raw = string_of(source, arguments) if arguments.kind == "string" else source.cut(arguments.start, arguments.end)
+        text = raw.text.strip()
+        if text.startswith("{") and text.endswith("}"):
+            text = data_of(Excerpt(text), 1, len(text) - 1).text
+        words += f" ({' '.join(text.split())})" if text.strip() else ""
+    # At this length a deed is one passage in any script.
+    if len(words) > LONGEST_DENSE:
+        words = words[: LONGEST_DENSE - 2] + "…)"
+    body = source.cut(call.start, call.end).edit([(0, call.end - call.start, words)])
+    return replace(voice, speaker=voice.speaker or "assistant", role="agent").says(body)

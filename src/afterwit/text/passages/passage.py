@@ -1,0 +1,69 @@
+"""A passage, and the turn that it is cut from."""
+
+import re
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import Literal
+
+from afterwit.domain.errors import InvalidInput
+from afterwit.domain.time import parse_time
+from afterwit.text.passages.excerpt import Excerpt
+
+Role = Literal["agent", "system", "other"]
+
+AGENT_ROLES = frozenset({"assistant", "ai", "agent", "bot", "model", "gpt", "ai assistant", "助手", "アシスタント"})
+SYSTEM_ROLES = frozenset({"system", "developer"})
+USER_ROLES = frozenset({"user", "human", "用户", "ユーザー"})
+ROLES = AGENT_ROLES | SYSTEM_ROLES | USER_ROLES | {"tool", "function"}
+
+
+@dataclass(frozen=True, slots=True)
+class Passage:
+    """A turn or a paragraph, or a few sentences of a long one."""
+
+    words: str
+    speaker: str | None
+    role: Role
+    start: int
+    """With `end`, the span of the words in the source, in code points. In JSON it covers the escaped text."""
+    end: int
+    said_at: datetime | None = None
+    heading: str | None = None
+    continues: bool = False
+    """Whether the passage before belongs to the same turn or paragraph."""
+
+    @property
+    def text(self) -> str:
+        label = self.speaker or self.heading
+        return f"{label}: {self.words}" if label else self.words
+
+
+@dataclass(frozen=True, slots=True)
+class Turn:
+    """What one speaker said, or a stretch of text that has no speaker."""
+
+    body: Excerpt
+    speaker: str | None = None
+    role: Role = "other"
+    said_at: datetime | None = None
+    continues: bool = False
+
+
+def role_of(label: str) -> Role:
+    label = label.casefold()
+    return "agent" if label in AGENT_ROLES else "system" if label in SYSTEM_ROLES else "other"
+
+
+_EPOCH = re.compile(r"([1-3][0-9]{9})(?:([0-9]{3})|\.([0-9]{1,9}))?")
+_YEAR_FIRST = re.compile(r"(\d{4})[-/](\d\d)[-/](\d\d)(?:(?:,? |T)(\d.*?)(?: ?(?:UTC|GMT|Z))?)?")
+
+
+def read_stamp(stamp: str) -> datetime | None:
+    """Read a timestamp that can mean only one thing: year first, or Unix time in seconds or milliseconds."""
+    if epoch := _EPOCH.fullmatch(stamp):
+        return datetime.fromtimestamp(float(f"{epoch[1]}.{epoch[2] or epoch[3] or 0}"), UTC)
+    if len(stamp) < 50 and (date := _YEAR_FIRST.fullmatch(stamp.strip())):
+        with suppress(InvalidInput):
+            return parse_time(f"{date[1]}-{date[2]}-{date[3]}T{date[4] or '00:00'}")
+    return None

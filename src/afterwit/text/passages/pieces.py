@@ -1,0 +1,75 @@
+"""Cut a long stretch of text into pieces of passage size, at the best seams that it has."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import pairwise
+
+import sentencex
+
+from afterwit.text.passages.excerpt import Span, trim
+from afterwit.text.passages.packing import pack
+
+LONGEST = 500
+LONGEST_DENSE = 200
+
+Seams = Callable[[str], Iterable[int]]
+
+_DENSE = re.compile(r"[\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\U00020000-\U0003ffff]")
+_SENTENCE_WINDOW = 4000
+
+
+def size_for(text: str) -> int:
+    """Chinese, Japanese and Korean say as much in far fewer characters."""
+    dense = not text.isascii() and len(_DENSE.findall(text)) > 0.3 * len(text)
+    return LONGEST_DENSE if dense else LONGEST
+
+
+def _sentences(text: str) -> Iterator[int]:
+    # Line breaks may be mere wrapping. The window bounds the cost, and the reach of a quote that is never closed.
+    text, start = text.replace("\n", " "), 0
+    while start < len(text):
+        window = text[start : start + _SENTENCE_WINDOW]
+        ends = [start + found["end_index"] for found in sentencex.get_sentence_boundaries("en", window)[:-1]]
+        yield from ends
+        is_last = start + _SENTENCE_WINDOW >= len(text)
+        start = ends[-1] if ends and ends[-1] > start and not is_last else start + _SENTENCE_WINDOW
+
+
+def _after(pattern: str) -> Seams:
+    seam = re.compile(pattern)
+    return lambda text: (match.end() for match in seam.finditer(text))
+
+
+_ITEMS = _after(r"\n(?=[ \t]*+(?:[-*+•]|\d{1,3}[.)])[ \t])")
+_LINES = _after(r"\n")
+_WITHIN_A_LINE = (_after(r"[.!?]\s|[。！？।؟]"), _after(r"[,;:]\s|[，、；：]"), _after(r"\s"))
+PROSE = (_ITEMS, _sentences, _LINES, *_WITHIN_A_LINE)
+LINES = (_after(r"\n\n"), _LINES, _sentences, *_WITHIN_A_LINE)
+
+
+def pieces(text: str, span: Span, size: int, seams: Sequence[Seams]) -> list[Span]:
+    """Trimmed spans of at most `size` characters. Each kind of seam is used only where those before it fall short."""
+    start, end = trim(text, *span)
+    if end - start <= size:
+        return [(start, end)] if start < end else []
+    if not seams:
+        count = -((start - end) // size)
+        return list(pairwise(start + (end - start) * index // count for index in range(count + 1)))
+    cuts = [start, *(start + cut for cut in seams[0](text[start:end])), end]
+    return gather(text, [piece for part in pairwise(cuts) for piece in pieces(text, part, size, seams[1:])], size)
+
+
+def gather(text: str, spans: Sequence[Span], size: int) -> list[Span]:
+    """Join neighbouring spans up to `size`, sharing out a pair again where one would be left a scrap."""
+
+    def length(run: range) -> int:
+        return spans[run[-1]][1] - spans[run[0]][0]
+
+    runs = pack(text, spans, size)
+    for index in range(1, len(runs)):
+        left, right = runs[index - 1], runs[index]
+        if min(length(left), length(right)) < size // 3:
+            pairs = ((range(left.start, cut), range(cut, right.stop)) for cut in range(left.start + 1, right.stop))
+            even = min(pairs, key=lambda pair: max(map(length, pair)))
+            runs[index - 1], runs[index] = even
+    return [(spans[run[0]][0], spans[run[-1]][1]) for run in runs]

@@ -1,0 +1,111 @@
+"""From a source to its turns, and from turns to passages."""
+
+from collections.abc import Iterator
+from itertools import groupby
+from typing import NamedTuple
+
+from afterwit.text.passages import markdown
+from afterwit.text.passages.excerpt import Excerpt, Span, tidy, trim
+from afterwit.text.passages.json_tree import opens_json, records
+from afterwit.text.passages.messages import holds_messages, json_turns
+from afterwit.text.passages.noise import without_noise
+from afterwit.text.passages.passage import Passage, Turn
+from afterwit.text.passages.pieces import LINES, PROSE, gather, pieces, size_for
+from afterwit.text.passages.transcript import opens_transcript, transcript_turns
+
+_LONGEST_HEADING = 80
+
+
+class _Piece(NamedTuple):
+    span: Span
+    heading: str | None = None
+    continues: bool = False
+    table_header: str = ""
+
+
+def split_passages(source: str) -> list[Passage]:
+    """The passages of a source of any format, in order. Their spans do not overlap."""
+    passages: list[Passage] = []
+    heading = None
+    for turn in _turns(tidy(Excerpt(source))):
+        text = turn.body.text
+        for piece in _spoken(text, turn.continues) if turn.speaker else _written(text):
+            words = piece.table_header + text[slice(*piece.span)]
+            start, end = turn.body.locate(*piece.span)
+            if not turn.speaker:
+                heading = _last_heading(words, piece)
+            under = piece.heading or (heading if turn.speaker else None)
+            passages.append(Passage(words, turn.speaker, turn.role, start, end, turn.said_at, under, piece.continues))
+    return passages
+
+
+def _last_heading(words: str, piece: _Piece) -> str | None:
+    return _shorten(markdown.title(words)) if markdown.is_heading(words) else piece.heading
+
+
+def _turns(source: Excerpt) -> Iterator[Turn]:
+    """Read JSON where it stands on lines of its own, and the rest as a transcript or as prose."""
+    is_json = opens_json(source.text)
+    if not is_json:
+        source = without_noise(source)
+    position = 0
+    # JSON within a transcript is something that a speaker pasted.
+    for record in () if not is_json and opens_transcript(source.text) else records(source.text):
+        if is_json or holds_messages(record):
+            yield from _text_turns(source, position, record.start)
+            yield from json_turns(source, record)
+            position = record.end
+    yield from _text_turns(source, position, len(source.text))
+
+
+def _text_turns(source: Excerpt, start: int, end: int) -> Iterator[Turn]:
+    # A comma may be all that parts two records.
+    if source.text[start:end].strip() not in (("", ",") if start else ("",)):
+        yield from transcript_turns(without_noise(source.cut(start, end)))
+
+
+def _spoken(text: str, continues: bool) -> Iterator[_Piece]:
+    """A short turn stays whole. In a long one, short paragraphs share a passage, while code and tables stand apart."""
+    size = size_for(text)
+    start, end = trim(text, 0, len(text))
+    if end - start <= size:
+        if start < end:
+            yield _Piece((start, end), continues=continues)
+        return
+    for is_prose, run in groupby(markdown.blocks(text), lambda block: block.kind in ("prose", "heading")):
+        found = [piece for block in run for piece in _block_pieces(text, block)]
+        if is_prose:
+            found = [_Piece(span) for span in gather(text, [piece.span for piece in found], size)]
+        for piece in found:
+            yield piece._replace(continues=continues)
+            continues = True
+
+
+def _written(text: str) -> Iterator[_Piece]:
+    """Each block is cut by itself. A heading labels what follows, and is a passage only if it would be lost."""
+    blocks = list(markdown.blocks(text))
+    heading = None
+    for index, block in enumerate(blocks):
+        if block.kind == "heading":
+            title = markdown.title(text[block.start : block.end])
+            heading = _shorten(title)
+            has_body = index + 1 < len(blocks) and blocks[index + 1].kind != "heading"
+            if heading != title or not has_body:
+                yield from _block_pieces(text, block)
+        else:
+            yield from (piece._replace(heading=heading) for piece in _block_pieces(text, block))
+
+
+def _shorten(title: str) -> str | None:
+    return title[: _LONGEST_HEADING - 1].rstrip() + "…" if len(title) > _LONGEST_HEADING else title or None
+
+
+def _block_pieces(text: str, block: markdown.Block) -> Iterator[_Piece]:
+    body = text[block.start : block.end]
+    size = size_for(body)
+    header = body.partition("\n")[0].strip() + "\n" if block.kind == "table" and len(body) > size else ""
+    if len(header) > size // 2:
+        header = ""
+    seams = PROSE if block.kind == "prose" else LINES
+    for index, span in enumerate(pieces(text, (block.start, block.end), size - len(header), seams)):
+        yield _Piece(span, continues=index > 0, table_header=header if index else "")
