@@ -3,21 +3,23 @@
 import re
 
 from afterwit.text.dates.english import ENGLISH
-from afterwit.text.dates.european import FRENCH
+from afterwit.text.dates.european import FRENCH, RUSSIAN
 from afterwit.text.dates.language import Language, Rule, pattern
 from afterwit.text.dates.resolve import FUTURE, NEAREST, PAST, Parts
 
 _VERBS = {"may", "march", "mar", "dec", "sep"}
 _NAMES = {"april", "may", "june", "august", "jan"}
 _PLAIN_MONTHS = {"january", "february", "july", "september", "october", "november", "december"}
-_ORDINALS = {"segunda", "terca", "quarta", "quinta", "sexta"}
+_ALSO_WORDS = {"mon", "wed", "sat", "sun", "thu", "tue", "domingo", "segunda", "terca", "quarta", "quinta", "sexta"}
 # These come before people and amounts as often as before dates.
-_LOOSE_CUE = "from|for|by|of|around|to"
+_LOOSE_CUE = "from|for|by|of|around"
+_DAY_CUE = "on|by|until|till|since|due|before"
 _AMOUNT = (
     r"\s?(?:%|[.,:][0-9]|(?:ms|px|[kmg]b|kg|km|rpm|usd|eur|people|feet|x|different|other)\b"
     r"|(?!(?:was|is|as|has|his|this|its|us|thanks|plus|things|sales|prices|nous|mais|dans|nos|mis|les|los|las|mas"
     r"|als|das|es|[a-z]{2,12}mos)\b)[a-z]{1,20}s\b)"
 )
+_CLAUSE_END = r"[.!?\n。]|(?:,|\band|\bbut|\bso) (?:i|we|it|he|she|they) "
 _GERMAN = r"\b(?:ich|ist|und|nicht|wir|der|die|das|bin|sind|ein|eine|mit|auch|gibt|von|bitte|klicken|niet|het|een)\b"
 
 
@@ -34,20 +36,19 @@ def is_doubtful(rule: Rule, match: re.Match[str], parts: Parts, text: str) -> bo
     if rule.kind == "calendar":
         return _doubtful_calendar(language, match, parts, text)
     if rule.kind == "weekday" and "shift" not in parts:
-        short = not match[0].endswith("day") if language is ENGLISH else match[0] in _ORDINALS
-        return short and not before("on|by|until|till|since|due|for|na|até", folded, match.start())
-    if rule.kind == "monthday":
-        return "weekday" not in parts and not before("on|by|until|till|since|due|for|before", folded, match.start())
+        timed = pattern(r" (?:at )?[0-9]{1,2}(?::[0-9]{2}| ?[ap]m)| (?:night|morning)").match(folded, match.end())
+        return match[0] in _ALSO_WORDS and not (timed or before(f"{_DAY_CUE}|for|el|n[ao]|até", folded, match.start()))
+    if rule.kind == "monthday" or (rule.kind == "numeric" and "year" not in parts):
+        counted = rule.kind == "numeric" and (
+            parts["a"] == parts["b"] or pattern(_AMOUNT + "| of").match(folded, match.end())
+        )
+        return bool(counted) or not ("weekday" in parts or before(_DAY_CUE, folded, match.start()))
     if rule.kind == "decade":
-        bare = "century" not in parts
-        return (bare and not match[0].startswith("the")) or (bare and parts["tens"] < 2) or _in_degrees(match)
+        seconds = pattern(" (?:timeout|delay|limit|interval|mark|window|ttl)").match(folded, match.end())
+        return bool(seconds) or ("century" not in parts and (parts["tens"] < 2 or not match[0].startswith("the")))
     if language is FRENCH and match[0] == "hier":
         return bool(pattern(_GERMAN).search(folded, max(0, match.start() - 80), match.end() + 80))
     return False
-
-
-def _in_degrees(match: re.Match[str]) -> bool:
-    return bool(pattern(r" (?:timeout|delay|limit|interval|mark|window|ttl)").match(match.string, match.end()))
 
 
 def _is_cued(language: Language, match: re.Match[str]) -> bool:
@@ -61,11 +62,13 @@ def _doubtful_calendar(language: Language, match: re.Match[str], parts: Parts, t
     if parts.keys() <= {"year", "part"}:
         return _doubtful_year(language, match, parts)
     if "year" in parts:
+        if match[0].count(".") == 2 and before("version|release|build|v", match.string, match.start()):
+            return True
         # "2019-12" may be a part number.
         return match[0][0].isdigit() and parts.keys() == {"year", "month"} and not _is_cued(language, match)
     if "month" in parts:
         return _doubtful_month(language, match, parts, text)
-    if parts.keys() & {"shift", "yearshift", "part"} or (language.cue.startswith("во") and "season" in parts):
+    if parts.keys() & {"shift", "yearshift", "part"} or (language is RUSSIAN and "season" in parts):
         return False
     loosely = before("over|at|for|by", match.string, match.start())
     return not (_is_cued(language, match) or loosely) or (
@@ -79,7 +82,8 @@ def _doubtful_year(language: Language, match: re.Match[str], parts: Parts) -> bo
         return True
     if not match[0].isdigit() or (year != 2048 and _is_cued(language, match)):
         return False
-    return not (is_likely_year(year) and before("from|by|of|around|for", folded, match.start()))
+    subject = pattern(" (?:was|has been|will be) (?:a|an|the|my|our|when) ").match(folded, match.end())
+    return not (is_likely_year(year) and (subject or before(_LOOSE_CUE, folded, match.start())))
 
 
 def is_likely_year(year: int) -> bool:
@@ -99,13 +103,14 @@ def _doubtful_month(language: Language, match: re.Match[str], parts: Parts, text
     if len(parts) > 1:
         return False
     # "In April's car", "after June Carter".
-    if word in _NAMES and pattern(r"['’]s| [A-Z][a-z]").match(text, match.end()):
+    name = "['’]s" if before("in", folded, match.start()) else "['’]s| [A-Z][a-z]"
+    if word in _NAMES and pattern(name).match(text, match.end()):
         return True
     if _is_cued(language, match):
         return word in _NAMES and bool(before("on", folded, match.start()))
     if language is not ENGLISH or word in _NAMES:
         return True
-    return word not in _PLAIN_MONTHS and not before(_LOOSE_CUE.removesuffix("|to"), folded, match.start())
+    return word not in _PLAIN_MONTHS and not before(_LOOSE_CUE, folded, match.start())
 
 
 def is_habit(language: Language, folded: str, start: int) -> bool:
@@ -123,16 +128,25 @@ def is_inside_identifier(text: str, start: int, end: int) -> bool:
 
 
 def tense(language: Language, folded: str, start: int, end: int) -> int:
-    """Which way the sentence looks, by the last telling word before the phrase, or else the first after it."""
-    if (
-        language is ENGLISH
-        and before("for|by|due", folded, start)
-        and not before("(?:was|were) (?:due|for)", folded, start)
-    ):
+    """Which way the clause looks, by the last telling word before the phrase, or else the first after it."""
+    if before(r"(?:book|schedul|plan|reserv|tickets|set\b|ready)[^.,;]{0,30} for", folded, start, 50):
         return FUTURE
     edge = "" if language.script else r"\b"
-    words = pattern(rf"{edge}(?:(?P<future>{language.future})|(?P<past>{language.past})){edge}|[.!?\n。]")
+    words = pattern(rf"{edge}(?:(?P<future>{language.future})|(?P<past>{language.past})){edge}|{_CLAUSE_END}")
     found = [*words.finditer(folded, max(0, start - 90), start)][-1:]
-    if not found or not found[0].lastgroup:
-        found = [*words.finditer(folded, end, end + 50)][:1]
+    # In "I'm thrilled, on Friday I got the job", the phrase opens a clause of its own.
+    opens = before(r"(?:(?<=[,;:-])\s|and |but |because |so )(?:on|in)", folded, start)
+    if opens or not found or not found[0].lastgroup:
+        found = [*words.finditer(folded, end + 1, end + 50)][:1]
     return {"future": FUTURE, "past": PAST}.get(found[0].lastgroup or "", NEAREST) if found else NEAREST
+
+
+def asked_tense(language: Language, kind: str, folded: str, start: int, stated: int) -> int:
+    """A question to a memory looks back, unless it clearly does not."""
+    window = max(0, start - 90), start
+    if pattern(r"\b(?:did|was|were)\b").search(folded, *window):
+        return PAST
+    if language is ENGLISH and kind == "calendar":
+        ahead = pattern(r"\b(?:will|going to|gonna|upcoming|due|scheduled|planned|planning|plans)\b|'ll\b")
+        return FUTURE if ahead.search(folded, *window) else PAST
+    return stated or PAST

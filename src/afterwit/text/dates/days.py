@@ -82,6 +82,9 @@ def part_of(days: Days, part: int) -> Days:
     if length < pieces:
         return days
     count = round(length / 30.4)
+    if count == 120:
+        start, stop = (round(10 * edge / pieces) for edge in (index, index + 1))
+        return months(days.first.year + start, 1, 12 * (stop - start))
     if count >= pieces and count % pieces == 0:
         return months(days.first.year, days.first.month + index * count // pieces, count // pieces)
     if count == 1:

@@ -7,6 +7,14 @@ _COUNTED = (
     r"|(?:user|row|item|day|hour|minute|week|month|year|second|line|file|test)s)\b|[:.,][0-9]|%)"
 )
 
+_ONES = ("one", "two", "three", "four", "five", "six", "seven", "eight", "nine")
+_FIRSTS = ("first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth")
+
+
+def _after(tens: str, ones: tuple[str, ...]) -> str:
+    return ",".join(f"{tens}-{one}|{tens} {one}" for one in ones)
+
+
 ENGLISH = Language(
     words={
         "month": "january|jan, february|feb, march|mar, april|apr, may, june|jun, july|jul, august|aug,"
@@ -21,19 +29,22 @@ ENGLISH = Language(
         "today|2day|tonight|tonite|this morning|this afternoon|this evening|this arvo,"
         "tomorrow|tmrw|tmr|tmw|tomorow|tommorow|tommorrow|2moro|2morrow, day after tomorrow",
         "number": "a|an|one, two, three, four, five, six, seven, eight, nine, ten, eleven, twelve, thirteen, fourteen,"
-        "fifteen, sixteen, seventeen, eighteen, nineteen, twenty,,,,,,,,,, thirty,,,,,,,,,, forty,,,,,,,,,, fifty",
+        "fifteen, sixteen, seventeen, eighteen, nineteen,"
+        + ",".join(f"{tens},{_after(tens, _ONES)}" for tens in ("twenty", "thirty", "forty", "fifty")),
         "few": "a couple of|a couple|couple of|couple, a few|few|some, several",
         "part": "early|beginning|start, mid|middle, late|end, first half, second half",
         "nth": "last|final, first|1st, second|2nd, third|3rd, fourth|4th",
         "ordinal": "first, second, third, fourth, fifth, sixth, seventh, eighth, ninth, tenth, eleventh, twelfth,"
-        "thirteenth, fourteenth, fifteenth, sixteenth, seventeenth, eighteenth, nineteenth, twentieth",
+        "thirteenth, fourteenth, fifteenth, sixteenth, seventeenth, eighteenth, nineteenth, twentieth,"
+        f"{_after('twenty', _FIRSTS)}, thirtieth, thirty-first",
         "holiday": "new year's day|new years day, valentine's day|valentines day, halloween, christmas eve,"
-        "christmas|christmas day|xmas, new year's eve|new years eve|nye",
+        "christmas|christmas day|xmas, new year's eve|new years eve|nye, easter|easter sunday",
         "suffix": "st|nd|rd|th",
         "q": "q",
         "s": "s",
         "other": "the other day, the other night",
         "ago": "ago",
+        "slash": "/",
     },
     macros={
         "n": r"(?:<count>(?:(?:-| or | to )<count2>)? ?|<number> |<few> )",
@@ -45,9 +56,13 @@ ENGLISH = Language(
     },
     templates={
         "none": [
-            r"(?:the|my|his|her|our|their|your|its|that) (?:very )?(?:last|next) (?:<unit!>)(?! of)",
-            r"(?:the|that) (?:last|next|following|previous) <weekday!>",
-            r"(?:black|cyber|good|casual|palm|easter|ash|super|taco|that|a|any|one) <weekday!>",
+            r"(?<!\bin\s)(?<!over\s)(?<!\bfor\s)(?<!during\s)(?<!within\s)the (?:very )?(?:last|next) <unit!>(?! of)",
+            r"(?:my|his|our|their|your|its) (?:very )?(?:last|next) <unit!>(?!'s)",
+            r"in an? (?=day|year|minute|night)<unit!>",
+            r"<holiday!> (?:eggs?|trees?|lights|songs?|movies?|music|island|costumes?|cards?|carol)",
+            r"(?:the|that) (?:last|next|following|previous|first|second|third|fourth) <weekday!>",
+            r"the <weekday!>(?= before| after)",
+            r"(?:black|cyber|good|casual|palm|ash|super|taco|that|a|any|one) <weekday!>",
             r"<weekday!> (?:night live|addams|times|school|mornings|afternoons|evenings|nights)",
             r"(?:i|we|he|she|they|you) last <weekday!>",
             r"<month!> (?:boot|framework|fools)",
@@ -55,7 +70,12 @@ ENGLISH = Language(
         ],
         "named": [r"(?:the (?=day|night))?<named!>"],
         "lately": [r"<other!>"],
-        "ago": [r"<n><unit!> (?:ago|back)", r"<count>(?P<letter>[dwyh]) <ago!>"],
+        "ago": [
+            r"<n><unit!> (?:ago|back)",
+            r"<count>(?P<letter>[dwyh]) <ago!>",
+            r"(?:half a |<n>(?=year and))<unit!>(?P<half>(?: and a half)?) ago",
+            r"<n>(?P<half>and a half) <unit!> ago",
+        ],
         "ahead": [
             r"in (?:about |around |like |just |another )?<n><unit!>(?:'? time)?",
             r"<n><unit!> from (?:now|today)",
@@ -63,7 +83,7 @@ ENGLISH = Language(
         "recent": [
             r"(?:(?:the|these) (?:last|past)|past|last(?= [0-9]| few| couple)) (?:<n>)?<unit!>(?! of)",
         ],
-        "coming": [r"(?:the )?(?:next|coming) <n><unit!>"],
+        "coming": [r"(?:the )?(?:next|coming) <n><unit!>", r"the (?:next|coming) <unit!>"],
         "unit": [
             r"<in_part><shift> <unit!>",
             r"(?:the )?<unit!> (?P<twice>before last|after next)",
@@ -101,14 +121,18 @@ ENGLISH = Language(
             r"(?:<weekday> )?the <day><suffix!>(?! (?!at|and|i|we|but|so|to|for|in|with|if|is|was|\W)|-)"
             r"(?! (?:attempt|item|iteration|instance|floor|time|try|inning|issue|index|formula))"
         ],
-        "numeric": [r"(?P<a>[0-9]{1,2})(?P<mark>[-/.])(?P<b>[0-9]{1,2})(?P=mark)<year!>"],
+        "numeric": [
+            r"(?P<a>[0-9]{1,2})(?P<mark>[-/.])(?P<b>[0-9]{1,2})(?P=mark)<year!>",
+            r"(?:<weekday>,? )?(?P<a>[0-9]{1,2})<slash!>(?P<b>[0-9]{1,2})(?:/<yy>)?",
+        ],
         "decade": [r"(?:the )?<in_part>(?:(?P<century>1[89]|20)|')?(?P<tens>[0-9])0'?<s!>"],
     },
     cue=r"in|on|during|since|until|till|til|before|after|throughout|through|circa|as of|dated|due|born",
     habit=r"every|each|every other|every single|most",
     past=r"was|were|did|had|went|got|saw|met|ran|took|made|came|left|gave|bought|began|won|lost|ate|sent|wrote|spent"
     r"|found|broke|flew|drove|told|said|paid|quit|sold|built|spoke|fell|felt|threw|caught|held|slept|swam|sang|been"
-    r"|didn'?t|wasn'?t|born|(?!(?:need|feed|speed|scheduled|planned|booked|excited|expected|supposed|hundred)\b)[a-z]{2,20}ed",
+    r"|didn'?t|wasn'?t|ha(?:ve|s|d)n'?t|first time|born|"
+    r"(?!(?:need|feed|speed|scheduled|planned|booked|excited|expected|supposed|hundred)\b)[a-z]{2,20}ed",
     future=r"will|won't|shall|[a-z]{1,4}'ll|gonna|going|planning|plans? to|hoping|wants? to|wanna|let'?s|due|upcoming"
     r"|scheduled|planned|see you|see u|can't wait|need to|have to|has to|should|must|can|remind|is|are|am|i'm|we're"
     r"|starts|begins|leaves|opens|ends|expires|coming",

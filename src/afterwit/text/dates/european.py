@@ -204,6 +204,7 @@ RUSSIAN = Language(
             "(?:<shift> )?<season!>",
             "<season!> <year>(?: года)?",
             "(?:<part> )?<year!>(?: год[ау])?",
+            r"(?<=[а-я]\s)<day>\.<mm>\.<year!>",
         ],
     },
     cue="во?|со?|до|после",

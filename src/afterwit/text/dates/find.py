@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from datetime import UTC, date, datetime, time, timedelta, timezone
 from functools import cache
 
-from afterwit.text.dates.context import before, is_habit, is_inside_identifier, is_likely_year, tense
+from afterwit.text.dates.context import asked_tense, before, is_habit, is_inside_identifier, is_likely_year, tense
 from afterwit.text.dates.days import DAY, Days, Unit, around, moved, nth_of, one
 from afterwit.text.dates.english import ENGLISH
 from afterwit.text.dates.language import fold, pattern
@@ -38,17 +38,17 @@ class _Found:
 
 def find_dates(text: str, anchor: datetime | None) -> list[DateMention]:
     """The dates in the text, in order, as whole days in the anchor's offset. With no anchor, only absolute ones."""
-    return read(text, anchor, NEAREST)
+    return read(text, anchor, asking=False)
 
 
-def read(text: str, anchor: datetime | None, lean: int) -> list[DateMention]:
-    """`lean` is which way to look when a sentence's tense does not say."""
+def read(text: str, anchor: datetime | None, *, asking: bool) -> list[DateMention]:
+    """`asking` marks a recall query, in which an unqualified date is the most recent one."""
     plain, origins = _without_marks(text)
     folded = fold(plain)
     phrases = scan(plain, folded)
     if not phrases:
         return []
-    reader = _Reader(plain, folded, anchor or _STAND_IN, lean, anchored=anchor is not None)
+    reader = _Reader(plain, folded, anchor or _STAND_IN, asking, anchored=anchor is not None)
     zone = timezone(reader.now.utcoffset() or timedelta())
     mentions = []
     for found in reader.dates(phrases):
@@ -71,7 +71,7 @@ class _Reader:
     text: str
     folded: str
     now: datetime
-    lean: int
+    asking: bool
     anchored: bool
 
     def dates(self, phrases: list[Phrase]) -> Iterator[_Found]:
@@ -93,14 +93,9 @@ class _Reader:
         if floats(phrase.kind, phrase.parts) or phrase.kind == "ahead" or phrase.parts.get("shift") == 0:
             since = before(_SINCE, self.folded, phrase.start)
             lean = PAST if since else tense(phrase.language, self.folded, phrase.start, phrase.end)
-            if self.lean and floats(phrase.kind, phrase.parts):
-                lean = self._asked(phrase, lean)
+            if self.asking and not since and floats(phrase.kind, phrase.parts):
+                lean = asked_tense(phrase.language, phrase.kind, self.folded, phrase.start, lean)
         return resolve(phrase.kind, phrase.parts, Viewpoint(self.now, lean))
-
-    def _asked(self, phrase: Phrase, lean: int) -> int:
-        """A question about what happened looks back, whatever verb stands nearer the date."""
-        window = max(0, phrase.start - 90), phrase.start
-        return PAST if pattern(r"\b(?:did|was|were)\b").search(self.folded, *window) else lean or self.lean
 
     def _from(self, phrase: Phrase, day: date, lean: int) -> Days | None:
         return resolve(phrase.kind, phrase.parts, Viewpoint(datetime.combine(day, time.min, UTC), lean))

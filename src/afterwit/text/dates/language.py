@@ -103,7 +103,7 @@ class Rule:
         words = self.language.values[slot[0]]
         if self.language.script:
             return {word[-1] for word in words}
-        return {max(WORD.findall(word), key=len) for word in words}
+        return {max(WORD.findall(word), key=len, default=word) for word in words}
 
 
 @cache

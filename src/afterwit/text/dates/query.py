@@ -8,7 +8,6 @@ from afterwit.text.dates.days import DAY, EARLIEST, LATEST, Days
 from afterwit.text.dates.find import read
 from afterwit.text.dates.language import fold, pattern
 from afterwit.text.dates.mention import DateMention
-from afterwit.text.dates.resolve import PAST
 
 _ARTICLE = r"(?: the| el| le| dem| il)?"
 _BEFORE = rf"(?:before|prior to|earlier than|antes d[eo]l?|avant|prima d(?:i|el)|vor|до){_ARTICLE}"
@@ -34,7 +33,7 @@ _WHEN = (
 
 def query_period(query: str, now: datetime) -> Period | None:
     """The period that the query asks about. A date with no tense is taken to be the most recent one."""
-    mentions = read(query, now, PAST)
+    mentions = read(query, now, asking=True)
     if not mentions:
         return None
     folded = fold(query)

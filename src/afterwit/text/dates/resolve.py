@@ -4,6 +4,8 @@ from collections.abc import Callable
 from datetime import date, datetime, timedelta
 from typing import NamedTuple
 
+from dateutil.easter import easter
+
 from afterwit.text.dates.days import DAY, Days, Unit, around, months, moved, occurrences, one, part_of, weekday_in
 
 PAST, NEAREST, FUTURE = -1, 0, 1
@@ -13,6 +15,7 @@ Parts = dict[str, int]
 # "A couple", "a few" and "several", as the least and the most that they mean.
 _FEW = {1: (2, 3), 2: (2, 4), 3: (3, 6)}
 _HOLIDAYS = {1: (1, 1), 2: (2, 14), 3: (10, 31), 4: (12, 24), 5: (12, 25), 6: (12, 31)}
+_EASTER = 7
 _CLOCK = {Unit.HOUR: timedelta(hours=1), Unit.MINUTE: timedelta(minutes=1)}
 
 
@@ -46,7 +49,7 @@ def floats(kind: str, parts: Parts) -> bool:
     """Whether only tense, or a date beside it, says which one is meant: "March", "Friday", "the 3rd"."""
     if kind == "unit":
         return parts["unit"] == Unit.WEEKEND and "shift" not in parts
-    return kind in ("calendar", "weekday", "monthday") and not parts.keys() & {"year", "shift", "yearshift"}
+    return kind in ("calendar", "weekday", "monthday", "numeric") and not parts.keys() & {"year", "shift", "yearshift"}
 
 
 def _choose(options: list[Days], view: Viewpoint, shift: int | None = None) -> Days | None:
@@ -113,7 +116,7 @@ def _weekday(parts: Parts, view: Viewpoint) -> Days | None:
 
 def _in_year(parts: Parts, year: int) -> Days:
     if "holiday" in parts:
-        return one(date(year, *_HOLIDAYS[parts["holiday"]]))
+        return one(easter(year) if parts["holiday"] == _EASTER else date(year, *_HOLIDAYS[parts["holiday"]]))
     if "season" in parts:
         # A winter belongs to the year that holds most of it.
         return months(year, parts["season"] * 3 % 12, 3)
@@ -132,24 +135,29 @@ def _calendar(parts: Parts, view: Viewpoint) -> Days | None:
     if "yearshift" in parts:
         return _in_year(parts, view.today.year + parts["yearshift"])
     options = occurrences(lambda n: _in_year(parts, view.today.year + n), 4 if parts.get("day") == 29 else 2)
-    # "Friday 3 May" says which year it is, if one nearby fits.
-    fitting = [
-        d for d in options if d.first.isoweekday() == parts.get("weekday") and abs(d.first - view.today).days < 366
-    ]
-    return fitting[0] if fitting else _choose(options, view, parts.get("shift"))
+    return _on_weekday(options, parts, view) or _choose(options, view, parts.get("shift"))
+
+
+def _on_weekday(options: list[Days], parts: Parts, view: Viewpoint) -> Days | None:
+    """The weekday in "Friday 3 May" or "Tuesday the 15th" says which one is meant, if one nearby fits."""
+    near = [days for days in options if abs(days.first - view.today).days < 366]
+    return _choose(
+        [days for days in near if days.first.isoweekday() == parts.get("weekday")], view._replace(lean=NEAREST)
+    )
 
 
 def _monthday(parts: Parts, view: Viewpoint) -> Days | None:
     def in_month(n: int) -> Days:
         return one(months(view.today.year, view.today.month + n).first.replace(day=parts["day"]))
 
-    return _choose(occurrences(in_month, 2), _ahead_if_unsure(view))
+    options = occurrences(in_month, 2)
+    return _on_weekday(options, parts, view) or _choose(options, _ahead_if_unsure(view))
 
 
 def _numeric(parts: Parts, view: Viewpoint) -> Days | None:
     """Only one of the two numbers can be the month, or the date is left unread."""
     month, day = sorted((parts["a"], parts["b"]))
-    return one(date(parts["year"], month, day)) if day > 12 or day == month else None
+    return _calendar(parts | {"month": month, "day": day}, view) if day > 12 or day == month else None
 
 
 def _decade(parts: Parts, view: Viewpoint) -> Days:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cache
 
 from afterwit.text.dates.context import is_doubtful
+from afterwit.text.dates.days import Unit
 from afterwit.text.dates.east_asian import CHINESE, JAPANESE, KOREAN
 from afterwit.text.dates.english import ENGLISH
 from afterwit.text.dates.european import FRENCH, GERMAN, ITALIAN, PORTUGUESE, RUSSIAN, SPANISH
@@ -37,13 +38,17 @@ def scan(text: str, folded: str) -> list[Phrase]:
     ]
     taken = bytearray(len(text))
     kept = []
-    for phrase in sorted(
-        found, key=lambda p: (p.doubtful and p.kind == "calendar" and "day" in p.parts, p.start - p.end, p.doubtful)
-    ):
+    for phrase in sorted(found, key=_precedence):
         if not any(taken[phrase.start : phrase.end]):
             taken[phrase.start : phrase.end] = b"\1" * (phrase.end - phrase.start)
             kept.append(phrase)
     return sorted(kept, key=lambda phrase: phrase.start)
+
+
+def _precedence(phrase: Phrase) -> tuple[bool, int, bool, bool]:
+    # In "we may 3 days later" the doubtful "may 3" gives way; a language that knows its order of numbers comes first.
+    gives_way = phrase.doubtful and phrase.kind == "calendar" and "day" in phrase.parts
+    return gives_way, phrase.start - phrase.end, phrase.doubtful, phrase.kind == "numeric"
 
 
 @cache
@@ -67,6 +72,8 @@ def _rules_for(folded: str) -> list[Rule]:
     present = set(WORD.findall(folded))
     if pattern("[12][0-9]{3}").search(folded):
         present.add("0")
+    if "/" in folded:
+        present.add("/")
     if not folded.isascii():
         present.update(pattern("[\u3040-\ud7a3]").findall(folded))
     return [rules[number] for number in sorted({n for word in present for n in by_trigger.get(word, ())})]
@@ -78,10 +85,19 @@ def _parts(rule: Rule, match: re.Match[str]) -> Parts:
         if word is not None:
             listed = rule.language.values.get(slot)
             parts[_SAME_PART.get(slot, slot)] = listed[word] if listed else int(word) if word.isdigit() else 0
+    return _spelled_out(rule, match, parts)
+
+
+def _spelled_out(rule: Rule, match: re.Match[str], parts: Parts) -> Parts:
+    """Put shorthand in the terms that resolve.py reads."""
     if "yy" in parts:
         parts["year"] = parts["yy"] + (2000 if parts["yy"] < 50 else 1900)
     if "letter" in parts:
         parts["unit"] = _LETTER_UNITS[match["letter"]]
+    if "half" in parts:
+        whole = parts.get("count", parts.get("number", 0))
+        parts["count"] = whole * 12 + 6 if parts["unit"] == Unit.YEAR else whole
+        parts["unit"] = Unit.MONTH if parts["unit"] == Unit.YEAR else parts["unit"]
     if "twice" in parts:
         parts["shift"] = -2 if match["twice"].startswith("before") else 2
     if "zone" in parts and match["zone"] != "z":
