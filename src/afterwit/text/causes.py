@@ -53,8 +53,9 @@ _WHY = re.compile(
     r"|warum|wieso|weshalb|почему|зачем|왜)\b[^.!?]{0,200}(?:\?|$)|(?:为什么|なぜ|どうして)[^。！]{0,100}[?？か]"
 )
 _NO_ANSWER = re.compile(
-    r"\b(?:no idea|not sure|don'?t know|do not know|dunno|idk|no clue|who knows|good question|let me|i'll (?:check|look)"
-    r"|rather not|never mind|no sé|sais pas|keine ahnung|weiß (?:ich )?nicht|не знаю)\b|不知道|[わ分]か(?:らな|りませ)|모르"
+    r"\b(?:no idea|not sure|don'?t know|do not know|dunno|idk|no clue|who knows|good question|let me"
+    r"|i'll (?:check|look)|rather not|never mind|no sé|sais pas|keine ahnung|weiß (?:ich )?nicht|не знаю)\b"
+    r"|不知道|[わ分]か(?:らな|りませ)|모르"
 )
 _SENTENCE = re.compile(r"[^.!?。！？\n]*+[.!?。！？]?")
 

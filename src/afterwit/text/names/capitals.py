@@ -11,9 +11,9 @@ from afterwit.text.names.lexicon import (
     NOUN,
     VERB,
     famous,
-    is_misspelt,
     is_ordinary,
     lists,
+    looks_ordinary,
     roles,
 )
 from afterwit.text.names.name import COMPANY_SUFFIXES, PERSON, Mention
@@ -52,7 +52,9 @@ def _is_part(word: Word) -> bool:
 
 def _run_from(first: Word, language: str) -> list[Word]:
     run = [first]
-    while len(run) < _LONGEST_RUN and not run[-1].possessive and (following := run[-1].after):
+    while len(run) < _LONGEST_RUN and (following := run[-1].after):
+        if run[-1].possessive and not (following.capital and _has_head([following])):
+            break
         step = [following] if _is_part(following) else _bridge(run[-1], following)
         if not step or (following.capital and following.key in lists("cues")["titles"] and language != "en"):
             break
@@ -135,11 +137,10 @@ def _opens_english_name(run: list[Word]) -> bool:
 def _is_unknown_name(run: list[Word]) -> bool:
     """An unknown word opens the sentence: a name, or slang, jargon or a slip."""
     word = run[0]
-    if len(run) > 1 or word.possessive or not word.text.istitle() or context.acts(word):
+    if len(run) > 1 or word.possessive or not word.text.istitle() or context.acts_like_a_person(word):
         return True
-    if word.right() in lists("cues")["determiners"] or word.right() in lists("cues")["pronouns"]:
-        return False
-    return not is_misspelt(word.key) and not word.key.endswith(("ing", "ed", "ly"))
+    takes_object = word.right() in lists("cues")["determiners"] or word.right() in lists("cues")["pronouns"]
+    return not takes_object and not looks_ordinary(word.key)
 
 
 def _opens_name(run: list[Word], language: str) -> bool:
@@ -151,7 +152,7 @@ def _opens_name(run: list[Word], language: str) -> bool:
         return True
     if len(run) > 1:
         return run[1].capital and run[1].key not in famous()
-    return context.acts_like_a_person(word) or (language == "en" and not is_ordinary(word.key))
+    return context.acts_like_a_person(word) or (language == "en" and context.acts(word))
 
 
 def _german_name(run: list[Word]) -> list[Word]:

@@ -16,7 +16,17 @@ MAX_LENGTH = 100
 
 def find_names(text: str, known: Container[str] = frozenset()) -> list[Name]:
     """The distinct names in a text, in order. `known` holds the keys of the entities that the bank already has."""
+    return _names(text, *_read(text), known)
+
+
+def candidate_keys(text: str) -> set[str]:
+    """Every key that `find_names` might look up for this text, and the keys of the names it finds unaided."""
     literals, words, language = _read(text)
+    keys = {candidate[0] for candidate in candidates(text, words, language)}
+    return keys | {name_key(name.text) for name in _names(text, literals, words, language, ())}
+
+
+def _names(text: str, literals: list[Mention], words: list[Word], language: str, known: Container[str]) -> list[Name]:
     remembered = list(known_mentions(text, words, language, known)) if known else []
     guessed = [
         *numbered_mentions(words, text),
@@ -33,13 +43,6 @@ def find_names(text: str, known: Container[str] = frozenset()) -> list[Name]:
             if len(names) == MAX_NAMES:
                 break
     return list(names.values())
-
-
-def candidate_keys(text: str) -> set[str]:
-    """Every key that `find_names` might look up for this text, and the keys of the names it finds unaided."""
-    _, words, language = _read(text)
-    keys = {candidate[0] for candidate in candidates(text, words, language)}
-    return keys | {name_key(name.text) for name in find_names(text)}
 
 
 def _read(text: str) -> tuple[list[Mention], list[Word], str]:

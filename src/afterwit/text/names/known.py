@@ -6,15 +6,15 @@ from itertools import chain, islice
 
 from afterwit.text.names import context
 from afterwit.text.names.lexicon import ADJECTIVE, ADVERB, INFLECTED_VERB, NOUN, VERB, is_ordinary, lists, roles
-from afterwit.text.names.name import CONCEPT, HAN, HANGUL, KATAKANA, UNSPACED, Mention, name_key
+from afterwit.text.names.name import CONCEPT, HANGUL, KATAKANA, UNSPACED, Mention, name_key
 from afterwit.text.names.words import Word
 
 MAX_KEYS = 2000
 _LONGEST_PHRASE = 5
 _LONGEST_UNSPACED = 8
-_UNSPACED_RUN = re.compile(f"[{KATAKANA}][{KATAKANA}・]*+[{HAN}]{{0,4}}|(?:(?![{KATAKANA}])[{UNSPACED}])++")
-_WHOLE_START = re.compile(f"[{KATAKANA}{HANGUL}]")
-_KATAKANA = re.compile(f"[{KATAKANA}]")
+_UNSPACED_RUN = re.compile(f"[{UNSPACED}][{UNSPACED}・]*+")
+_INSIDE_WORD = re.compile(f"(?<=[{KATAKANA}])[{KATAKANA}]|(?<=[{HANGUL}])[{HANGUL}]")
+_SYLLABIC = re.compile(f"[{KATAKANA}{HANGUL}]")
 
 Candidate = tuple[str, int, int, list[Word]]
 """A key, its span, and its words if the script has any."""
@@ -61,13 +61,15 @@ def _onward(word: Word | None) -> Iterator[Word]:
 def _substrings(text: str) -> Iterator[Candidate]:
     if text.isascii():
         return
+    particles = lists("unspaced")["ko_particles"]
     for run in _UNSPACED_RUN.finditer(text):
-        # A Korean or katakana name starts where its word does; elsewhere any character may start one.
-        starts = [run.start()] if _WHOLE_START.match(run[0]) else range(*run.span())
-        for start in starts:
-            longest = 30 if len(starts) == 1 else _LONGEST_UNSPACED
+        for start in range(*run.span()):
+            # A Korean or katakana name fills its word, but for particles; elsewhere any character may start one.
+            if _INSIDE_WORD.match(text, start):
+                continue
+            longest = _LONGEST_UNSPACED * (3 if _SYLLABIC.match(text, start) else 1)
             for end in range(start + 2, min(run.end(), start + longest) + 1):
-                if not (_KATAKANA.match(text, end) and _KATAKANA.match(text, end - 1)):
+                if not _INSIDE_WORD.match(text, end) or text[end] in particles or text[end : end + 2] in particles:
                     yield name_key(text[start:end]), start, end, []
 
 
@@ -80,7 +82,7 @@ def _is_meant(word: Word, language: str) -> bool:
     if language != "en":
         homonym = word.key in lists("ordinary")["foreign_homonyms"]
         return word.key not in lists("ordinary")[language] and not (homonym and context.is_determined(word))
-    if not is_ordinary(word.key) or context.is_used_as_name(word):
+    if not is_ordinary(word.key) or "-" in word.key or context.is_used_as_name(word):
         return True
     grammar = lists("ordinary")["en"]
     if word.key in grammar or context.is_determined(word) or word.left() in lists("cues")["before_verb"]:

@@ -12,6 +12,7 @@ NOUN, VERB, INFLECTED_VERB, ADJECTIVE, ADVERB, PROPER, NATIONALITY = (1 << bit f
 _COMMON = NOUN | VERB | INFLECTED_VERB | ADJECTIVE | ADVERB
 _ROLES = {"noun": NOUN, "verb": VERB, "aux": VERB, "adj": ADJECTIVE, "adv": ADVERB}
 _ENDINGS = ("s", "es", "ed", "d", "ing", "ly", "er", "ers", "ness", "ish", "able", "less", "ful", "ment")
+_ABSTRACT_ENDINGS = ("tion", "sion", "ency", "ancy", "ity", "ism", "ology", "ing", "ed", "ly", "ous", "ive", "ical")
 _PREFIXES = ("un", "re", "pre", "non", "mis", "over", "under", "auto", "multi", "micro", "sub")
 _DATA = Path(__file__).with_name("data")
 
@@ -68,9 +69,21 @@ def is_ordinary(word: str) -> bool:
     return any(len(stem) > 3 and roles(stem) & _COMMON for stem in stems)
 
 
+def looks_ordinary(word: str) -> bool:
+    """Whether an unknown word has the shape of an abstract noun, a compound ("oatmilk") or a slip."""
+    if roles(word):
+        return False
+    if len(word) > 7 and word.endswith(_ABSTRACT_ENDINGS):
+        return True
+    halves = ((word[:cut], word[cut:]) for cut in range(3, len(word) - 3))
+    return any(roles(a) & _COMMON and roles(b) & _COMMON for a, b in halves) or is_misspelt(word)
+
+
 def is_misspelt(word: str) -> bool:
     """Whether a slip of the fingers, or stretching ("sooo"), explains an unknown word."""
     if any(a == b == c for a, b, c in zip(word, word[1:], word[2:], strict=False)):
+        return True
+    if len(word) > 3 and set(word) <= set("ahe"):
         return True
     if len(word) < 6 or roles(word):
         return False

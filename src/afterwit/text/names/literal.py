@@ -73,9 +73,12 @@ def _token_mentions(text: str, match: re.Match[str]) -> Iterator[Mention]:
     if token.startswith("$"):
         start, token = start + 1, token[1:]
     end = start + len(token)
-    if len(token) < 3 or token.lower() in famous():
+    if len(token) < 3:
         return
-    if _HANDLE.fullmatch(token):
+    if token.lower() in famous():
+        if not token.isalnum():
+            yield Mention(start, end, famous()[token.lower()])
+    elif _HANDLE.fullmatch(token):
         yield Mention(start, end, NOT_A_NAME if token[1:] in ("here", "channel", "everyone", "all") else PERSON)
     elif _is_code(token) or (text.startswith("()", end) and _DOTTED.fullmatch(token)):
         yield Mention(start, end, CODE)

@@ -15,7 +15,8 @@ UNSPACED = f"{HAN}{KATAKANA}{HANGUL}\u3041-\u3096\u0e01-\u0e4e"
 
 COMPANY_SUFFIXES = frozenset(
     {"inc", "incorporated", "corp", "corporation", "co", "ltd", "limited", "llc", "llp", "plc", "gmbh", "ag", "kg"}
-    | {"sa", "sas", "sarl", "srl", "sl", "bv", "nv", "oy", "ab", "pty", "pvt"}
+    # "S.A." counts only with its stops, since "Sá" is a surname.
+    | {"s.a", "s.a.", "s.l.", "b.v.", "n.v.", "l.l.c.", "sarl", "srl", "bv", "pty", "pvt"}
 )
 _COMPANY_FORMS = ("株式会社", "股份有限公司", "有限公司", "주식회사")
 _MINOR_WORDS = frozenset({"of", "the", "and", "for", "&", "de", "du", "des", "la", "del", "fur", "und", "et", "y"})
@@ -56,7 +57,7 @@ def name_key(name: str) -> str:
     words = (folded.strip().lstrip("@") or folded).split()
     if len(words) > 1 and words[0] == "the":
         del words[0]
-    while len(words) > 1 and (words[-1].replace(".", "").rstrip(",") in COMPANY_SUFFIXES or words[-1] == "&"):
+    while len(words) > 1 and ({words[-1], words[-1].rstrip(".,")} & COMPANY_SUFFIXES or words[-1] == "&"):
         words.pop()
         words[-1] = words[-1].rstrip(",")
     key = _OPTIONAL_SPACE.sub("", " ".join(words))

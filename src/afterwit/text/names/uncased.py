@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import pairwise
 
 from afterwit.text.names import context
 from afterwit.text.names.lexicon import (
@@ -15,6 +16,7 @@ from afterwit.text.names.lexicon import (
     is_misspelt,
     is_ordinary,
     lists,
+    looks_ordinary,
     roles,
 )
 from afterwit.text.names.name import CONCEPT, PERSON, PLACE, Mention
@@ -26,7 +28,7 @@ _LABEL = re.compile(r"[a-z]{0,2}\d{1,6}[a-z]?")
 def numbered_mentions(words: list[Word], text: str) -> Iterator[Mention]:
     """Things like "Gate 14", "room 4b" and "issue #88"."""
     cues = lists("cues")
-    for word, label in zip(words, words[1:], strict=False):
+    for word, label in pairwise(words):
         if word.key not in cues["numbered"] or text[word.end : label.start] not in (" ", " #"):
             continue
         lettered = len(label.text) == 1 and label.capital and label.text != "I" and word.capital
@@ -62,9 +64,8 @@ def _famous_phrase(word: Word) -> list[Word]:
 
 
 def _is_foreign_name(word: Word) -> bool:
-    if word.key not in famous() or word.key in lists("ordinary")["foreign_homonyms"]:
-        return False
-    return not context.is_determined(word) and not is_ordinary(word.key)
+    homonym = word.key in lists("ordinary")["foreign_homonyms"] or is_ordinary(word.key)
+    return word.key in famous() and not homonym
 
 
 def _is_english_name(word: Word, careless: bool) -> bool:
@@ -76,15 +77,18 @@ def _is_english_name(word: Word, careless: bool) -> bool:
         return False
     if context.is_determined(word):
         return False
+    if context.cued_kind(word) and word.left() != "with":
+        return not is_misspelt(word.key)
     evidence = (
-        context.cued_kind(word)
+        word.left() in ("with", "w")
         or word.possessive
         or context.acts_like_a_person(word)
+        or (word.before is None and context.acts(word))
         or (word.right() == "and" and word.after and word.after.right() in ("i", "me"))
         or (word.left() == "and" and (word.left(2) == "me" or famous().get(word.left(2)) == PERSON))
-        or (roles(word.key) & PROPER and word.left() in lists("cues")["place_prepositions"])
+        or (roles(word.key) & PROPER and word.left() in lists("cues")["prepositions"])
     )
-    return bool(evidence) and not is_misspelt(word.key)
+    return bool(evidence) and not looks_ordinary(word.key)
 
 
 def _is_ordinary_word_as_name(word: Word) -> bool:
@@ -97,7 +101,7 @@ def _is_ordinary_word_as_name(word: Word) -> bool:
         tool = kind != PLACE and word.left() in cues["before_product"]
         return in_place or tool or context.cued_kind(word) == kind
     if word.left() == "named" or (word.left(2), word.left()) == ("name", "is"):
-        return bool(role & NOUN) and not role & (ADVERB | INFLECTED_VERB)
+        return bool(role & NOUN) and not role & ADVERB and not word.key.endswith("ing")
     if word.left() in cues["pets"] and word.left(2) in cues["determiners"] and word.left(2) not in ("a", "the"):
         ends_phrase = not word.after or word.right() in lists("ordinary")["en"] or context.acts(word)
         is_thing = word.key in cues["pet_things"] or role & (ADVERB | INFLECTED_VERB) or role == ADJECTIVE

@@ -55,7 +55,7 @@ def _compile(*rules: tuple[str, str]) -> Rules:
 @cache
 def _chinese() -> Rules:
     surname, stop = _any("zh_surnames"), _any("zh_grammar")
-    letter = f"(?:(?!{stop})[{HAN}])"
+    letter = f"(?:(?!{stop}|{_any('zh_titles')})[{HAN}])"
     opening = f"(?:(?<![{HAN}])|(?<=[和跟与给叫是找问请对让在去到了的见友事板理师妹姐哥弟子儿于从来住]))"
     closing = f"(?=[^{HAN}]|$|{stop})"
     return _compile(
