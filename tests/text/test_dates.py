@@ -229,7 +229,7 @@ def test_any_text_and_anchor_give_ordered_mentions_within_range():
             assert 2 <= period.start.year <= period.end.year <= 9998
 
 
-@pytest.mark.parametrize(("name", "precision", "recall"), [("development", 0.97, 0.93)])
+@pytest.mark.parametrize(("name", "precision", "recall"), [("development", 0.97, 0.93), ("held-out", 0.90, 0.85)])
 def test_precision_and_recall_stay_above_their_floors(name, precision, recall):
     counts = score(load(name))["all"]
     assert counts["right"] / counts["found"] >= precision
