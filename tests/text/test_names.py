@@ -149,7 +149,7 @@ def test_a_long_text_gives_its_first_names_and_a_bounded_lookup():
     assert len(candidate_keys(text)) <= 2032
 
 
-@pytest.mark.parametrize(("name", "precision", "recall"), [("development", 0.92, 0.85)])
+@pytest.mark.parametrize(("name", "precision", "recall"), [("development", 0.95, 0.88), ("held-out", 0.88, 0.75)])
 def test_labelled_sets_stay_above_the_floor(name, precision, recall):
     ours, baseline = score(load(name)), score(load(name), capitalised_words)
     assert ours.precision >= precision > baseline.precision
