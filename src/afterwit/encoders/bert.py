@@ -13,6 +13,8 @@ from afterwit.encoders.manifest import WEIGHTS, Pooling, Role
 from afterwit.encoders.source import CONFIG, SAFETENSORS, read_json
 
 _INPUTS = ("input_ids", "token_type_ids", "position_ids")
+# GELU never falls below minus this.
+_GELU_DEPTH = 0.2
 
 
 def compile_bert(source: Path, role: Role, pooling: Pooling, target: Path) -> None:
@@ -93,7 +95,15 @@ class _Bert:
         mixed = self._dense(attended, f"{name}.attention.output.dense")
         states = self._add_and_norm(f"{name}.attention.output", mixed, states)
         wide = graph.node("Gelu", self._dense(states, f"{name}.intermediate.dense"), domain=FUSED)
-        return self._add_and_norm(f"{name}.output", self._dense(wide, f"{name}.output.dense"), states)
+        return self._add_and_norm(f"{name}.output", self._dense_after_gelu(f"{name}.output.dense", wide), states)
+
+    def _dense_after_gelu(self, name: str, wide: str) -> str:
+        """A few tokens reach huge values here. Scaling each token by its own peak leaves the rest their precision."""
+        graph = self._graph
+        floor = graph.constant(np.array(_GELU_DEPTH, np.float32))
+        peaks = graph.node("Max", graph.node("ReduceMax", wide, axes=[-1]), floor)
+        product = graph.multiply(graph.node("Div", wide, peaks), self._tensors[f"{name}.weight"].T)
+        return graph.node("Add", graph.node("Mul", product, peaks), self._constant(f"{name}.bias"))
 
     def _dense(self, states: str, *names: str) -> str:
         """The named linear layers, side by side in one product."""

@@ -11,7 +11,7 @@ from afterwit.encoders.alphabet import learnt_alphabet
 from afterwit.encoders.bert import compile_bert
 from afterwit.encoders.graph import quantise_onnx
 from afterwit.encoders.manifest import TOKENIZER, Role
-from afterwit.encoders.source import SAFETENSORS, choose_weights, describe, is_setting
+from afterwit.encoders.source import SAFETENSORS, choose_weights, describe, is_setting, read_json
 
 
 def compile_model(source: Path, hub_name: str | None, role: Role, target: Path) -> None:
@@ -34,9 +34,12 @@ def compile_model(source: Path, hub_name: str | None, role: Role, target: Path) 
 
 def _alphabet(source: Path) -> str:
     try:
-        return learnt_alphabet(Tokenizer.from_file(source / TOKENIZER).compile().get_vocab())
+        Tokenizer.from_file(source / TOKENIZER)
     except ValueError as error:
         raise SetupError(f"its {TOKENIZER} cannot be read ({error}).") from error
+    # From the JSON, because compiling a multilingual tokenizer only to list its pieces takes 300 MB.
+    vocabulary = read_json(source / TOKENIZER)["model"]["vocab"]
+    return learnt_alphabet(vocabulary if isinstance(vocabulary, dict) else (piece for piece, _ in vocabulary))
 
 
 def _folder_name(source: Path, files: list[str]) -> str:

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Literal, Self
 
 # Raise this when compiled models change, so that those already in a cache are not used.
-FORMAT = 0
+FORMAT = 1
 
 GRAPH = "graph.onnx"
 WEIGHTS = "weights.bin"

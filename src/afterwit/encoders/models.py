@@ -1,0 +1,34 @@
+"""The process's embedder and reranker, each loaded on first use."""
+
+import threading
+
+from afterwit.domain.settings import Settings
+from afterwit.encoders import Embedder, Reranker, load_embedder, load_reranker
+
+
+class Encoders:
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        self._loading = threading.Lock()
+        self._embedder: Embedder | None = None
+        self._reranker: Reranker | None = None
+
+    @property
+    def embedder(self) -> Embedder:
+        if self._embedder is None:
+            with self._loading:
+                self._embedder = self._embedder or load_embedder(self._settings.embedder, self._settings.cache)
+        return self._embedder
+
+    @property
+    def reranker(self) -> Reranker | None:
+        if self._reranker is None and self._settings.reranker.lower() != "none":
+            with self._loading:
+                self._reranker = self._reranker or load_reranker(self._settings.reranker, self._settings.cache)
+        return self._reranker
+
+    def load(self) -> None:
+        """Fail at start-up, not on the first request, if a model is missing."""
+        self.embedder.embed_query("warm up")
+        if self.reranker:
+            self.reranker.score("warm up", ["warm up"])
