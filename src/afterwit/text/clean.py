@@ -4,12 +4,13 @@ import re
 
 _STRAY = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ufeff\ud800-\udfff]")
 _CONTROL = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]")
+_COLOUR = re.compile(r"\x1b\[[0-9;]{0,40}m")
 
 
 def clean(text: str) -> str:
-    """Turn control characters into spaces and lone surrogates into U+FFFD, and drop byte-order marks."""
+    """Turn control characters into spaces and lone surrogates into U+FFFD, and drop BOMs and terminal colours."""
     if not _STRAY.search(text):
         return text
     # Passing through UTF-16 joins the halves of a pair, and replaces only those that stand alone.
     whole = text.encode("utf-16-le", "surrogatepass").decode("utf-16-le", "replace")
-    return _CONTROL.sub(" ", whole).replace("\ufeff", "")
+    return _CONTROL.sub(" ", _COLOUR.sub("", whole)).replace("\ufeff", "")

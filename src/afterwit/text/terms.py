@@ -36,6 +36,7 @@ _PLAIN_LETTERS = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ð": "d", "ı"
 _INFLECTED = regex.compile(
     r"(?P<russian>\p{Cyrillic})|(?P<greek>\p{Greek})|(?P<arabic>\p{Arabic})|(?P<hindi>\p{Devanagari})"
 )
+_MARK_PILE = regex.compile(r"([\p{M}\uff9e\uff9f]{8})[\p{M}\uff9e\uff9f]+")
 _CLITIC = regex.compile(r"'(?:s|m|d|re|ve|ll)$")
 _PREFIX_LENGTH = 5
 _LONGEST_WORD = 100
@@ -63,9 +64,6 @@ def _normal(text: str) -> str:
     return unicodedata.normalize("NFKC", text).replace("’", "'").replace("‐", "-")
 
 
-_MARK_PILE = regex.compile(r"([\p{M}\uff9e\uff9f]{8})[\p{M}\uff9e\uff9f]+")
-
-
 def _terms(text: str, *, keep_names: bool) -> Iterator[str]:
     for match in _TOKEN.finditer(text):
         token = match[0]
@@ -90,7 +88,7 @@ def _word_terms(word: str) -> tuple[str, ...]:
     whole = _CLITIC.sub("", _fold(word))
     if whole in STOP_WORDS:
         return ()
-    found = [*_stems(whole)] if whole.isalpha() or _PART.fullmatch(whole) else [whole]
+    found = [*_stems(whole)] if _PART.fullmatch(whole) else [whole]
     pieces = _PART.findall(word.replace("'", " "))
     for piece in pieces:
         humps = _HUMP.split(piece)

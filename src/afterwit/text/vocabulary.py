@@ -19,7 +19,7 @@ STOP_WORDS = _listed("""
     no not very too just also s t
 """)
 
-# Each line is a base form and its irregular forms. Those that usually mean something else (rose, ground, bit) are out.
+# Each entry is a base form and its irregular forms. Those that usually mean something else (rose, ground, bit) are out.
 _IRREGULAR = """
     arise arose arisen, awake awoke awoken, beat beaten, become became, begin began begun, bend bent, bite bitten,
     bleed bled, blow blew blown, break broke broken, breed bred, bring brought, build built, burn burnt, buy bought,
@@ -63,8 +63,9 @@ PLEASANTRIES = _listed(
     hola, buenos días, gracias, muchas gracias, de nada, adiós, bonjour, salut, merci, merci beaucoup, au revoir,
     hallo, guten tag, guten morgen, danke, vielen dank, tschüss, ciao, buongiorno, grazie, olá, bom dia, obrigado,
     obrigada, привет, здравствуйте, спасибо, большое спасибо, пока, ок, γεια, ευχαριστώ, مرحبا, شكرا, שלום, תודה,
-    नमस्ते, धन्यवाद, สวัสดี, ขอบคุณ, 你好, 您好, 谢谢, 謝謝, 谢谢你, 好的, 收到, 再见, 不客气, こんにちは, こんばんは,
-    おはよう, おはようございます, ありがとう, ありがとうございます, 了解, さようなら, 안녕, 안녕하세요, 감사합니다, 고마워
+    नमस्ते, धन्यवाद, สวัสดี, ขอบคุณ, 你好, 您好, 谢谢, 謝謝, 谢谢你, 好的, 收到, 再见, 不客气,
+    こんにちは, こんばんは, おはよう, おはようございます, ありがとう, ありがとうございます, 了解,
+    さようなら, 안녕, 안녕하세요, 감사합니다, 고마워
     """,
     ",",
 )

@@ -61,7 +61,7 @@ class Excerpt:
 
 
 _UNTIDY = re.compile(
-    r"(?P<newline>\r\n?|[\u2028\u2029])|[\ud800-\udbff][\udc00-\udfff]"
+    r"(?P<newline>\r\n?|[\u2028\u2029])|[\ud800-\udbff][\udc00-\udfff]|\x1b\[[0-9;]{0,40}m"
     r"|[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ufeff\ud800-\udfff]"
 )
 

@@ -11,15 +11,17 @@ from afterwit.text.passages import markdown
 from afterwit.text.passages.excerpt import Edit, Excerpt
 from afterwit.text.passages.noise import BARRIER, without_blobs, without_noise
 
-_DEEPEST = 100
+_DEEPEST = 40
 _STRING = r'"(?:[^"\\]++|\\.)*+"'
 _TOKEN = re.compile(
     rf"\s*+(?:(?P<string>{_STRING})|(?P<scalar>-?\d[\d.eE+-]*+|true|false|null|NaN|-?Infinity)|(?P<mark>[\[\]{{}}:,]))"
 )
 _ESCAPE = re.compile(
-    r'\\r\\n|\\u[dD][89abAB][0-9a-fA-F]{2}\\u[dD][c-fC-F][0-9a-fA-F]{2}|\\u[0-9a-fA-F]{4}|\\["\\/bfnrt]'
+    r"\\r\\n|\\u001[bB]\[[0-9;]{0,40}m|"
+    r'\\u[dD][89abAB][0-9a-fA-F]{2}\\u[dD][c-fC-F][0-9a-fA-F]{2}|\\u[0-9a-fA-F]{4}|\\["\\/bfnrt]'
 )
-_OPENING = re.compile(r'\s*+(?:\{\s*+["}]|\[\s*+[\[{"\]])')
+_OPENING = re.compile(r'\s*+(?://.*+\s*+)*+(?:\{\s*+["}]|\[\s*+[\[{"\]])')
+_FENCE = re.compile(r"\s*+```(?:jsonl?|ndjson)?[ \t]*+\n")
 _RECORD_END = re.compile(r"[ \t]*+,?[ \t]*+(?:$|(?=\{|\[\s*+\{))", re.MULTILINE)
 _SYNTAX = re.compile(rf"(?P<string>{_STRING})|,(?=\s*+(?:[\]}}]|\Z))|(?P<separator>[,:])\s*+|\s++")
 
@@ -90,6 +92,15 @@ class _Parser:
 
 def opens_json(text: str) -> bool:
     return bool(_OPENING.match(text))
+
+
+def unfenced(source: Excerpt) -> Excerpt:
+    """JSON copied from a chat window often comes inside a code fence."""
+    opening, body = _FENCE.match(source.text), source.text.rstrip()
+    if opening and body.endswith("\n```") and body.count("\n```", opening.end()) == 1:
+        inside = source.cut(opening.end(), len(body) - 3)
+        return inside if opens_json(inside.text) else source
+    return source
 
 
 def records(text: str) -> Iterator[Node]:

@@ -22,6 +22,7 @@ class Line(NamedTuple):
 
 
 _FENCE = re.compile(r"[ \t]*+(`{3,}+(?!.*`)|~{3,}+)")
+_FENCE_AFTER_LABEL = re.compile(r"[:：][* ]*+(`{3,}+)[\w+#-]*+\s*+$")
 _FRONT_MATTER = re.compile(r"\s*+(---|\+\+\+)[ \t]*\n(?=[\w-]+ ?[:=])(?:.*\n){1,200}?\1[ \t]*$", re.MULTILINE)
 _HEADING = re.compile(r" {0,3}#{1,6}[ \t]+\S")
 _UNDERLINE = re.compile(r"={3,}|-{3,}")
@@ -44,9 +45,12 @@ def lines(text: str) -> list[Line]:
         elif opening := _FENCE.match(line):
             mark = opening[1]
             fence = opened = start
+        elif opening := _FENCE_AFTER_LABEL.search(line[-40:]):
+            mark, opened = opening[1], start
         found.append(Line(line, start, start + len(line), fence))
         start += len(line) + 1
-    return found
+    # A fence that is never closed, as in a message that was cut short, must not swallow the turns after it.
+    return [line._replace(fence=None) if line.fence == opened else line for line in found] if mark else found
 
 
 def is_heading(line: str) -> bool:

@@ -18,6 +18,7 @@ _WORDS = {*_CONTENT, "thinking", "reasoning", "reasoningcontent", "refusal", "ou
 _CALL_TYPES = {"tool_use", "server_tool_use", "tool_call", "tool-call", "toolCall", "function_call"}
 _RESULT_TYPES = {"tool_result", "tool-result", "function_call_output"}
 _MEDIA = {"inlinedata", "inputaudio"}
+_BLOCK_KEYS = {*_WORDS, *_CALLS, *_MEDIA, "type", "functionresponse", "url"}
 # What APIs and agents' logs wrap around a message. It stays in the stored document.
 _BOOKKEEPING = frozenset(
     """
@@ -98,9 +99,9 @@ def _is_message(node: Node) -> bool:
     inner = node.get("message")
     if inner and inner.get("role"):
         return False
-    has_content = any(
-        child.key in _CONTENT + _CALLS and (child.kind != "scalar" or node.get("role")) for child in node.children
-    )
+    # Only a role makes a number a message: `{"name": "retries", "value": 3}` is data.
+    kinds = {child.kind for child in node.children if child.key in _CONTENT + _CALLS}
+    has_content = bool(kinds if node.get("role") else kinds - {"scalar"})
     return has_content and bool(_role_label(node) or _label(node.get(*_SPEAKER)))
 
 
@@ -121,7 +122,12 @@ def _message_turns(source: Excerpt, node: Node, said_at: datetime | None) -> Ite
     else:
         voice = replace(voice, speaker=role)
     previous = None
-    for turn in _content_turns(source, node, voice):
+    turns = list(_content_turns(source, node, voice))
+    if name and role and role.casefold() not in {*ROLES, name.casefold()} and (title := node.get("role")):
+        # Beside a name, a role such as "nurse" says something.
+        turns.append(voice.says(data_of(source, title.key_start, title.end)))
+        turns.sort(key=lambda turn: turn.body.locate(0, 1) if turn.body.text else (0, 0))
+    for turn in turns:
         if turn.body.text.strip():
             yield replace(turn, continues=turn.speaker == previous)
             previous = turn.speaker
@@ -141,6 +147,8 @@ def _content_turns(source: Excerpt, node: Node, voice: _Voice) -> Iterator[Turn]
             yield from _content_turns(source, child, voice)
     elif kind in _CALL_TYPES:
         yield _deed(source, node, voice)
+    elif not any(child.key in _BLOCK_KEYS for child in node.children):
+        yield voice.says(data_of(source, node.start + 1, node.end - 1))
     else:
         for member in node.children:
             yield from _member_turns(source, member, _tool(voice) if kind in _RESULT_TYPES else voice)
@@ -165,6 +173,8 @@ def _member_turns(source: Excerpt, member: Node, voice: _Voice) -> Iterator[Turn
 
 def _is_routine(member: Node) -> bool:
     """Bookkeeping is a code or a number. A phrase under the same name, such as a car's model, is content."""
+    if member.children:
+        return member.key in ("usage", "cachecontrol", "logprobs")
     return member.key == "role" or " " not in member.raw
 
 
@@ -179,9 +189,9 @@ def _deed(source: Excerpt, call: Node, voice: _Voice) -> Turn:
     if arguments := function.get("arguments", "input", "args"):
         # OpenAI sends the arguments as JSON within a string.
         raw = string_of(source, arguments) if arguments.kind == "string" else source.cut(arguments.start, arguments.end)
-        text = raw.text.strip()
-        if text.startswith("{") and text.endswith("}"):
-            text = data_of(Excerpt(text), 1, len(text) - 1).text
+        text = raw.text.strip()[: 10 * LONGEST_DENSE]
+        if text.startswith("{"):
+            text = data_of(Excerpt(text), 1, len(text.removesuffix("}"))).text
         words += f" ({' '.join(text.split())})" if text.strip() else ""
     # At this length a deed is one passage in any script.
     if len(words) > LONGEST_DENSE:

@@ -14,8 +14,7 @@ _BASE64 = re.compile(r"(?<![A-Za-z0-9+/])[A-Za-z0-9+/]{200,}={0,2}")
 
 def without_noise(excerpt: Excerpt) -> Excerpt:
     excerpt = excerpt.edit(_echoes(excerpt.text))
-    excerpt = excerpt.edit((*match.span(), "") for match in _DATA_URL.finditer(excerpt.text))
-    return excerpt
+    return excerpt.edit((*match.span(), "") for match in _DATA_URL.finditer(excerpt.text))
 
 
 def without_blobs(excerpt: Excerpt) -> Excerpt:

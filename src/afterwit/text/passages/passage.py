@@ -63,7 +63,7 @@ def read_stamp(stamp: str) -> datetime | None:
     """Read a timestamp that can mean only one thing: year first, or Unix time in seconds or milliseconds."""
     if epoch := _EPOCH.fullmatch(stamp):
         return datetime.fromtimestamp(float(f"{epoch[1]}.{epoch[2] or epoch[3] or 0}"), UTC)
-    if len(stamp) < 50 and (date := _YEAR_FIRST.fullmatch(stamp.strip())):
+    if len(stamp) < 50 and (date := _YEAR_FIRST.fullmatch(" ".join(stamp.split()))):
         with suppress(InvalidInput):
             return parse_time(f"{date[1]}-{date[2]}-{date[3]}T{date[4] or '00:00'}")
     return None

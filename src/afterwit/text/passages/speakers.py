@@ -12,7 +12,7 @@ _FIELDS = frozenset(
     subject title topic re fw fwd from to cc bcc sent date time when where what who why how location venue address
     name email e-mail phone tel mobile website url link links source sources reference references see tags keywords
     status state priority severity type kind category version id key value label labels author owner assignee
-    step steps option options part section chapter figure table item items phase rule rules case scenario version
+    step steps option options part section chapter figure table item items phase rule rules case scenario
     goal goals objective task tasks action actions decision decisions result results outcome output input usage
     problem solution cause reason impact risk risks pros cons benefits update updates edit reminder deadline due
     agenda attendees participants present absent minutes next plan idea ideas fact facts preference preferences
@@ -27,7 +27,8 @@ _FIELDS = frozenset(
     http https ftp mailto
     nota aviso fecha asunto ejemplo remarque attention objet exemple hinweis achtung fehler datum betreff beispiel
     примечание внимание ошибка важно пример тема дата σημείωση ملاحظة नोट
-    注 注意 备注 備註 提示 警告 错误 錯誤 说明 說明 标题 主题 时间 日期 地点 地址 电话 姓名 总结 结论 问题 答案 原因 例如 例
+    注 注意 备注 備註 提示 警告 错误 錯誤 说明 說明 标题 主题 时间 日期 地点 地址
+    电话 姓名 总结 结论 问题 答案 原因 例如 例
     備考 メモ エラー 件名 日時 場所 住所 참고 주의 오류 메모 제목 날짜 장소
     """.split()  # noqa: SIM905
 )

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from afterwit.text.passages import markdown
 from afterwit.text.passages.excerpt import Excerpt, Span, tidy, trim
-from afterwit.text.passages.json_tree import opens_json, records
+from afterwit.text.passages.json_tree import opens_json, records, unfenced
 from afterwit.text.passages.messages import holds_messages, json_turns
 from afterwit.text.passages.noise import without_noise
 from afterwit.text.passages.passage import Passage, Turn
@@ -45,9 +45,10 @@ def _last_heading(words: str, piece: _Piece) -> str | None:
 
 def _turns(source: Excerpt) -> Iterator[Turn]:
     """Read JSON where it stands on lines of its own, and the rest as a transcript or as prose."""
-    is_json = opens_json(source.text)
-    if not is_json:
+    source = unfenced(source)
+    if not opens_json(source.text):
         source = without_noise(source)
+    is_json = opens_json(source.text)
     position = 0
     # JSON within a transcript is something that a speaker pasted.
     for record in () if not is_json and opens_transcript(source.text) else records(source.text):
