@@ -134,6 +134,17 @@ def test_a_message_keeps_its_own_time(source):
     assert (passage.text, passage.said_at) == ("Mira: hi", datetime(2024, 5, 1, 10, tzinfo=UTC))
 
 
+@pytest.mark.parametrize(
+    "source",
+    [
+        "Talvi 3: a small adapter for your data\n=====\n\nIt is fast.",
+        "Formats\n\nThe first is small.\nExponent: 4 bits for your data\n\nThe next is big.\nExponent: 8 bits",
+    ],
+)
+def test_a_manual_with_a_few_labels_is_not_a_transcript(source):
+    assert set(speakers(source)) == {None}
+
+
 def test_an_ambiguous_date_is_kept_as_words_and_not_guessed():
     [passage] = split_passages("[01/02/2024 10:00] Mira: hi")
     assert (passage.text, passage.said_at) == ("Mira: [01/02/2024 10:00] hi", None)

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
+from itertools import pairwise
 
 import regex
 
@@ -125,7 +126,8 @@ def _label(line: markdown.Line) -> _Label | None:
 def _speaker_labels(lines: list[markdown.Line]) -> list[_Label]:
     """The labels that start turns, or none if the text is not a transcript."""
     prose = [line for line in lines if line.fence is None and line.text.strip() and not markdown.is_heading(line.text)]
-    labels = [label for line in prose if (label := _label(line))]
+    titles = {line.start for line, below in pairwise(lines) if below.text.startswith("===")}
+    labels = [label for line in prose if line.start not in titles and (label := _label(line))]
     counts = Counter(label.key for label in labels)
     talkers = {label.key for label in labels if label.stamped or sounds_spoken(label.words)}
     labels = [label for label in labels if _is_plausible(label, counts[label.key], label.key in talkers)]
@@ -162,7 +164,9 @@ def _is_transcript(labels: list[_Label], prose: list[markdown.Line], talkers: se
     if labels[0].start == prose[0].start:
         return is_talk or len(prose) == 1 or (recurs and 2 * len(labels) > len(prose)) or labels[0].key in USER_ROLES
     # After a title or a preamble, it takes an exchange to make a transcript.
-    return is_talk and len(labels) > 1 and (recurs or len(keys & talkers) > 1 or 2 * len(labels) > len(prose))
+    regulars = [key for key, count in Counter(label.key for label in labels).items() if count > 1 and key in talkers]
+    is_dense = is_talk and 2 * len(labels) > len(prose)
+    return len(regulars) > 1 or (len(labels) > 1 and (is_dense or all(label.stamped for label in labels)))
 
 
 def _is_sentence(words: str) -> bool:
