@@ -1,5 +1,10 @@
 """Every failure that Afterwit reports on purpose. Messages are written to be shown to a person."""
 
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from pydantic import ValidationError
+
 
 class AfterwitError(Exception):
     """Base of all Afterwit errors."""
@@ -27,3 +32,9 @@ class Unavailable(AfterwitError):
 
 class SetupError(AfterwitError):
     """A setting, a model or the store must be mended before Afterwit can run."""
+
+
+def explain(error: "ValidationError") -> str:
+    """One line that names each bad field, without repeating its value, which may be a secret."""
+    problems = ((".".join(map(str, problem["loc"])), problem["msg"]) for problem in error.errors()[:5])
+    return "; ".join(f"{place}: {message}" if place else message for place, message in problems)

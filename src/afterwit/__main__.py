@@ -1,0 +1,3 @@
+from afterwit.cli import main
+
+main()

@@ -1,0 +1,37 @@
+"""A bank: one isolated memory, with its own settings."""
+
+import unicodedata
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+from afterwit.domain import limits
+from afterwit.domain.config import BankConfig
+from afterwit.domain.errors import InvalidInput
+
+DEFAULT_TENANT = "default"
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Bank:
+    key: int
+    """Never reused, so a bank that is deleted and made again is another bank to every cache."""
+    tenant: str
+    id: str
+    name: str
+    overrides: dict[str, Any]
+    config: BankConfig
+    version: int
+    """Counts the bank's commits."""
+    created_at: datetime
+    updated_at: datetime
+    last_write_at: datetime | None
+
+
+def check_bank_id(bank_id: str) -> None:
+    if any(unicodedata.category(character) in ("Cc", "Cs") for character in bank_id):
+        raise InvalidInput("a bank id cannot hold control characters")
+    if not 1 <= len(bank_id.encode()) <= limits.BANK_ID_BYTES:
+        raise InvalidInput(f"a bank id is 1 to {limits.BANK_ID_BYTES} bytes of UTF-8")
+    if bank_id.startswith("_"):
+        raise InvalidInput("a bank id cannot start with an underscore")

@@ -1,0 +1,58 @@
+"""Documents, their chunks, and the items that callers retain into them."""
+
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any
+
+from afterwit.domain.memory import ScopeRule
+from afterwit.domain.time import now
+
+
+@dataclass(frozen=True, slots=True)
+class GivenEntity:
+    name: str
+    kind: str = "CONCEPT"
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Item:
+    content: str
+    document_id: str | None = None
+    timestamp: datetime | None = field(default_factory=now)
+    context: str | None = None
+    tags: tuple[str, ...] = ()
+    metadata: dict[str, str] = field(default_factory=dict)
+    entities: tuple[GivenEntity, ...] = ()
+    resolve_entities: bool = True
+    observation_scopes: ScopeRule | None = None
+    strategy: str | None = None
+    append: bool = False
+
+
+@dataclass(slots=True, kw_only=True)
+class Document:
+    """Its text is the concatenation of its chunks."""
+
+    id: str
+    content_hash: str = ""
+    text_length: int = 0
+    is_array: bool = False
+    """Whether the text is a JSON array of objects, which an appended array joins."""
+    tags: tuple[str, ...] = ()
+    metadata: dict[str, str] = field(default_factory=dict)
+    retain_params: dict[str, Any] = field(default_factory=dict)
+    observation_scopes: ScopeRule | None = None
+    created_at: datetime = field(default_factory=now)
+    updated_at: datetime = field(default_factory=now)
+
+
+@dataclass(slots=True, kw_only=True)
+class Chunk:
+    number: int
+    document_id: str
+    position: int
+    start: int
+    text: str
+    tags: tuple[str, ...]
+    """Items with different tags never share a chunk, so a chunk can be shown wherever its memories can."""
+    created_at: datetime = field(default_factory=now)

@@ -1,0 +1,22 @@
+"""Sizes past which a request is refused. Each is well above real use; `docs/api.md` states them."""
+
+BODY_BYTES = 32 * 1024 * 1024
+NESTING = 64
+ITEMS = 10_000
+ITEM_CHARACTERS = 10_000_000
+BANK_ID_BYTES = 192
+DOCUMENT_ID_CHARACTERS = 512
+TAGS = 256
+TAG_CHARACTERS = 512
+TAG_CONDITIONS = 200
+TAG_NESTING = 16
+ENTITIES = 256
+ENTITY_CHARACTERS = 200
+# Context, tags and metadata are copied to each of an item's memories, so they are bounded more tightly than content.
+CONTEXT_CHARACTERS = 16_000
+METADATA_CHARACTERS = 64_000
+MEMORY_CHARACTERS = 16_000
+PAGE_SIZE = 10_000
+RESULT_TOKENS = 1_000_000
+COPIED_CHARACTERS = 256_000_000
+"""Of context, tags, metadata and given entities, summed over all the memories of one request."""

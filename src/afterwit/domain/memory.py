@@ -1,0 +1,103 @@
+"""A memory: one thing that recall can return."""
+
+import uuid
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from datetime import datetime
+from enum import IntFlag
+from typing import Literal, get_args
+
+from afterwit.domain.time import now
+
+MemoryType = Literal["world", "experience", "observation"]
+MemoryKind = Literal["passage", "fact", "observation"]
+MEMORY_TYPES: tuple[MemoryType, ...] = get_args(MemoryType)
+
+ScopeRule = Literal["combined", "per_tag", "all_combinations", "shared"] | list[list[str]]
+
+
+class Trait(IntFlag):
+    """What ranking knows about a memory without reading its text. The values are stored."""
+
+    QUESTION = 1
+    CONTINUES = 2
+    SYSTEM = 4
+    FIRST_PERSON = 8
+
+
+@dataclass(slots=True, kw_only=True)
+class Memory:
+    text: str
+    number: int = 0
+    """Its key inside the bank, in order of arrival; 0 until stored."""
+    id: str = field(default_factory=lambda: str(uuid.uuid4()))
+    kind: MemoryKind = "passage"
+    type: MemoryType = "world"
+    date_note: str = ""
+    """What the relative dates in `text` resolve to."""
+    speaker: str | None = None
+    traits: int = 0
+    context: str | None = None
+    tags: tuple[str, ...] = ()
+    metadata: Mapping[str, str] = field(default_factory=dict)
+    observation_scopes: ScopeRule | None = None
+
+    document_id: str | None = None
+    chunk: int | None = None
+    span_start: int = 0
+    span_end: int = 0
+    """The span counts from the start of the chunk, so that an edit elsewhere does not move it."""
+    digest: int = 0
+    """Identifies the source passage. It outlives edits to `text`, so resending a document keeps them."""
+    thread: int = 0
+    """Equal for passages that may be neighbours across documents; 0 for those that may not."""
+    previous: int | None = None
+
+    mentioned_at: datetime | None = None
+    occurred_start: datetime | None = None
+    occurred_end: datetime | None = None
+    created_at: datetime = field(default_factory=now)
+    updated_at: datetime = field(default_factory=now)
+    edited_at: datetime | None = None
+    invalidated_at: datetime | None = None
+    invalidation_reason: str | None = None
+
+    @property
+    def recalled_text(self) -> str:
+        """Most integrations pass on nothing but this, so it carries the resolved dates."""
+        return self.text + self.date_note
+
+    @property
+    def date(self) -> datetime | None:
+        return self.occurred_start or self.mentioned_at
+
+
+@dataclass(frozen=True, slots=True)
+class Encoding:
+    """A memory's text as the search index needs it."""
+
+    embedder: int
+    vector: bytes
+    terms: bytes
+    tokens: int
+
+
+@dataclass(frozen=True, slots=True)
+class Mention:
+    """A memory's use of an entity, under the name that it wrote."""
+
+    memory: int
+    entity: int
+    name: str
+    key: str
+
+
+LinkKind = Literal["caused_by", "cites"]
+
+
+@dataclass(frozen=True, slots=True)
+class Link:
+    source: int
+    target: int
+    kind: LinkKind
+    quote: str | None = None

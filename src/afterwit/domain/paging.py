@@ -1,0 +1,28 @@
+"""One page of a long list."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Generic, TypeVar
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True, slots=True)
+class Paging:
+    limit: int = 100
+    offset: int = 0
+
+
+@dataclass(frozen=True, slots=True)
+class Listing(Generic[T]):
+    items: list[T]
+    total: int
+
+
+@dataclass(frozen=True, slots=True)
+class TimeRange:
+    """Keeps rows whose `field` is at or after `start` and before `end`."""
+
+    field: str
+    start: datetime | None = None
+    end: datetime | None = None

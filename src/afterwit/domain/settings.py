@@ -1,0 +1,112 @@
+"""Settings of the whole process, from `AFTERWIT_*` variables or their `HINDSIGHT_API_*` counterparts."""
+
+import json
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+import platformdirs
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, SecretStr, ValidationError
+
+from afterwit.domain.config import BankConfig
+from afterwit.domain.errors import SetupError, explain
+
+OURS, THEIRS = "AFTERWIT_", "HINDSIGHT_API_"
+
+# Hindsight's name, after its prefix, for each setting that it calls something else.
+_THEIR_NAMES = {"embedder": "EMBEDDINGS_LOCAL_MODEL", "reranker": "RERANKER_LOCAL_MODEL", "api_key": "TENANT_API_KEY"}
+_JSON_KEYS = {"retain_strategies", "entity_labels", "default_observation_scopes"}
+
+Folder = Annotated[Path, AfterValidator(lambda path: path.expanduser().absolute())]
+LogLevel = Annotated[Literal["debug", "info", "warning", "error", "critical"], BeforeValidator(str.lower)]
+
+
+class Settings(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    home: Folder = Field(default_factory=lambda: platformdirs.user_data_path("afterwit", appauthor=False))
+    cache: Folder = Field(default_factory=lambda: platformdirs.user_cache_path("afterwit", appauthor=False))
+    database_url: SecretStr | None = None
+    database_schema: str | None = Field(None, pattern=r"^[a-z_][a-z0-9_]{0,62}$")
+
+    host: str = "127.0.0.1"
+    port: int = Field(8888, ge=0, le=65535)
+    base_path: str = Field("", pattern=r"^(/[\w.~-]+)*$")
+    api_key: SecretStr | None = None
+    log_level: LogLevel = "info"
+
+    embedder: str = "sentence-transformers/all-MiniLM-L6-v2"
+    reranker: str = "cross-encoder/ms-marco-MiniLM-L6-v2"
+    index_megabytes: int = Field(1024, ge=1)
+
+    worker_enabled: bool = True
+    lease_seconds: float = Field(15, ge=1)
+    retry_seconds: float = Field(5, gt=0)
+
+    bank_defaults: BankConfig = BankConfig()
+    unused: tuple[str, ...] = ()
+    """Variables that look meant for us and have no effect; start-up warns of them."""
+
+    @classmethod
+    def load(cls, environment: Mapping[str, str] = os.environ, /, **given: Any) -> Self:
+        """Arguments beat `AFTERWIT_*`, which beats `HINDSIGHT_API_*`. An empty variable counts as unset."""
+        variables = _Variables(environment)
+        values: dict[str, Any] = variables.take_all(cls.model_fields.keys() - {"bank_defaults", "unused"})
+        defaults = variables.take_all(set(BankConfig.model_fields))
+        values["bank_defaults"] = {key: _decoded(key, value) for key, value in defaults.items()}
+        _translate_hindsight(values, variables)
+        values |= {name: value for name, value in given.items() if value is not None}
+        try:
+            return cls(**values, unused=variables.left())
+        except ValidationError as error:
+            raise SetupError(f"bad setting: {explain(error)}") from None
+
+
+class _Variables:
+    """The environment, keeping count of which variables nothing has read."""
+
+    def __init__(self, environment: Mapping[str, str]) -> None:
+        ours = {name: value for name, value in environment.items() if name.startswith((OURS, THEIRS))}
+        self._unread = {name: value.strip() for name, value in ours.items() if value.strip()}
+        # These tell a client where its server is.
+        for name in (OURS + "URL", OURS + "BANK", THEIRS + "URL", THEIRS + "KEY", THEIRS + "TOKEN"):
+            self._unread.pop(name, None)
+
+    def take(self, name: str) -> str | None:
+        return self._unread.pop(name, None)
+
+    def take_all(self, fields: set[str]) -> dict[str, str]:
+        values = {}
+        for field in fields:
+            ours, theirs = self.take(OURS + field.upper()), self.take(THEIRS + _THEIR_NAMES.get(field, field.upper()))
+            if value := ours or theirs:
+                values[field] = value
+        return values
+
+    def left(self) -> tuple[str, ...]:
+        return tuple(sorted(name for name in self._unread if not name.startswith(OURS + "TEST_")))
+
+
+def _decoded(key: str, value: str) -> Any:
+    if key not in _JSON_KEYS or not value.startswith(("[", "{")):
+        return value
+    try:
+        return json.loads(value)
+    except ValueError as error:
+        raise SetupError(f"bad setting: {key} is not valid JSON: {error}") from None
+
+
+def _translate_hindsight(values: dict[str, Any], variables: _Variables) -> None:
+    # Hindsight's embedded PostgreSQL corresponds to our embedded SQLite.
+    if values.get("database_url", "").startswith("pg0"):
+        del values["database_url"]
+    extension = variables.take(THEIRS + "TENANT_EXTENSION")
+    if extension and not (extension.endswith(":ApiKeyTenantExtension") and "api_key" in values):
+        raise SetupError(f"{THEIRS}TENANT_EXTENSION is set, but only an API key is supported: set {OURS}API_KEY")
+    for kind in ("EMBEDDINGS", "RERANKER"):
+        provider = variables.take(f"{THEIRS}{kind}_PROVIDER")
+        if (kind, provider) == ("RERANKER", "rrf"):
+            values["reranker"] = "none"
+        elif provider not in (None, "local", "onnx"):
+            raise SetupError(f"{THEIRS}{kind}_PROVIDER={provider} is not supported")

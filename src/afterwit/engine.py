@@ -1,0 +1,48 @@
+"""Wires the parts together. It holds no logic."""
+
+import logging
+from typing import Self
+
+from afterwit.domain.bank import DEFAULT_TENANT
+from afterwit.domain.settings import Settings
+from afterwit.encoders.models import Encoders
+from afterwit.index.indexes import Indexes
+from afterwit.jobs.worker import Worker
+from afterwit.recall.recaller import Recaller
+from afterwit.reflect.reflector import Reflector
+from afterwit.retain.edit import Editor
+from afterwit.retain.retainer import Retainer
+from afterwit.store.banks import Banks
+from afterwit.store.database import Store
+
+log = logging.getLogger(__name__)
+
+
+class Engine:
+    def __init__(self, settings: Settings) -> None:
+        if settings.unused:
+            log.warning("these variables have no effect on Afterwit: %s", ", ".join(settings.unused))
+        self.settings = settings
+        self.store = Store(settings)
+        self.encoders = Encoders(settings)
+        self.indexes = Indexes(self.store, settings.index_megabytes << 20)
+        self.retainer = Retainer(self.store, self.encoders)
+        self.editor = Editor(self.store, self.encoders)
+        self.recaller = Recaller(self.store, self.indexes, self.encoders)
+        self.reflector = Reflector(self.recaller)
+        self._worker = Worker(self.store, settings, {"retain": self.retainer.run})
+        if settings.worker_enabled:
+            self._worker.start()
+
+    def banks(self, tenant: str = DEFAULT_TENANT) -> Banks:
+        return Banks(self.store, tenant)
+
+    def close(self) -> None:
+        self._worker.stop()
+        self.store.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()

@@ -1,0 +1,1 @@
+"""Per-bank search. The database is the truth; an index is a cache that catches up before each query."""

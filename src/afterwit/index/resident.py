@@ -1,0 +1,183 @@
+"""One bank's index in memory.
+
+Each version of a memory takes a new slot, and its old one is marked dead. Slot 0 is always dead and stands for
+"no memory", so a missing neighbour needs no special case.
+"""
+
+import hashlib
+import json
+import logging
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from afterwit.domain.filters import Filter, evaluate
+from afterwit.domain.memory import MEMORY_TYPES
+from afterwit.index.encoding import TERM
+from afterwit.index.postings import Postings
+from afterwit.store import banks, changes
+from afterwit.store.session import Session
+
+log = logging.getLogger(__name__)
+
+NO_TIME = np.iinfo(np.int64).min
+_TIMES = ("mentioned_at", "occurred_start", "occurred_end")
+_COLUMNS: dict[str, type] = {
+    "alive": np.bool_,
+    "number": np.int64,
+    "previous": np.int64,
+    "type": np.int8,
+    "traits": np.int16,
+    "speaker": np.int32,
+    "tokens": np.int32,
+    "length": np.int32,
+    "tag_count": np.int16,
+    **dict.fromkeys(_TIMES, np.int64),
+}
+_LABEL_BYTES = 120
+
+
+class ResidentIndex:
+    def __init__(self, embedder: int, dimensions: int) -> None:
+        self.version = 0
+        self.size = 1
+        self.terms, self.entities, self._labels = Postings(), Postings(), Postings()
+        self.speakers: dict[str | None, int] = {None: 0}
+        self._embedder = embedder
+        self._columns: dict[str, NDArray[Any]] = {name: np.zeros(1, kind) for name, kind in _COLUMNS.items()}
+        self._columns["vector"] = np.zeros((1, dimensions), np.int8)
+        self._label_keys: dict[bytes, int] = {}
+        self._slot_of = np.zeros(1, np.int32)
+        self._next_of = np.zeros(1, np.int64)
+
+    def __getitem__(self, column: str) -> NDArray[Any]:
+        return self._columns[column][: self.size]
+
+    @property
+    def nbytes(self) -> int:
+        parts: tuple[Any, ...] = (
+            *self._columns.values(),
+            self._slot_of,
+            self._next_of,
+            self.terms,
+            self.entities,
+            self._labels,
+        )
+        return sum(part.nbytes for part in parts) + _LABEL_BYTES * len(self._label_keys)
+
+    @property
+    def is_mostly_dead(self) -> bool:
+        return self.size > 256 and int(np.count_nonzero(self["alive"])) < self.size // 2
+
+    def slots(self, numbers: NDArray[np.int64]) -> NDArray[np.int32]:
+        return self._slot_of[np.where(numbers < len(self._slot_of), numbers, 0)]
+
+    def following(self, numbers: NDArray[np.int64]) -> NDArray[np.int64]:
+        """The memory after each, or 0. The record of it goes stale when that memory moves, so it is checked."""
+        after = self._next_of[numbers]
+        return np.where(self["previous"][self.slots(after)] == numbers, after, 0)
+
+    def passing(self, wanted: Filter) -> NDArray[np.bool_]:
+        mask: NDArray[np.bool_] = self["alive"].copy()
+        if set(wanted.types) != set(MEMORY_TYPES):
+            mask &= np.isin(self["type"], [MEMORY_TYPES.index(name) for name in wanted.types])
+        if wanted.tags is not None:
+            mask &= evaluate(wanted.tags, self._hits, self["tag_count"])
+        if wanted.metadata:
+            mask &= self._hits(wanted.metadata.items()) == len(wanted.metadata)
+        return mask
+
+    def _hits(self, labels: Iterable[object]) -> NDArray[np.int32]:
+        hits = np.zeros(self.size, np.int32)
+        for label in labels:
+            if (key := self._label_keys.get(_fingerprint(label))) is not None:
+                hits[self._labels.slots(key)] += 1
+        return hits
+
+    def catch_up(self, db: Session) -> None:
+        # Rows newer than this version may be read too. They are read again next time, which does no harm.
+        version = banks.version(db)
+        if version <= self.version:
+            return
+        for rows in changes.changed(db, self.version):
+            self._remove([row.number for row in rows])
+            if valid := [row for row in rows if row.valid]:
+                self._add(dict(zip(valid[0]._fields, zip(*valid, strict=True), strict=True)), db)
+        if self.version:
+            self._remove(changes.deleted(db, self.version))
+        self.version = version
+
+    def _remove(self, numbers: Sequence[int]) -> None:
+        slots = self.slots(np.array(numbers, np.int64))
+        self["alive"][slots] = False
+        self._slot_of[self["number"][slots]] = 0
+
+    def _add(self, rows: dict[str, tuple[Any, ...]], db: Session) -> None:
+        numbers = np.array(rows["number"], np.int64)
+        previous = np.array([number or 0 for number in rows["previous"]], np.int64)
+        slots = np.arange(self.size, self.size + len(numbers))
+        lengths = np.fromiter(map(len, rows["terms"]), np.int32) // TERM.itemsize
+        self._append(
+            alive=True,
+            number=numbers,
+            previous=previous,
+            type=list(map(MEMORY_TYPES.index, rows["type"])),
+            traits=rows["traits"],
+            speaker=[self.speakers.setdefault(speaker, len(self.speakers)) for speaker in rows["speaker"]],
+            tokens=rows["tokens"],
+            length=lengths,
+            tag_count=self._add_labels(rows["tags"], rows["metadata"], slots),
+            vector=self._vectors(rows, db),
+            **{name: [NO_TIME if time is None else time for time in rows[name]] for name in _TIMES},
+        )
+        highest = int(max(numbers.max(), previous.max())) + 1
+        self._slot_of, self._next_of = _grown(self._slot_of, highest), _grown(self._next_of, highest)
+        self._slot_of[numbers] = slots
+        self._next_of[previous] = numbers
+        self._next_of[0] = 0
+        self.terms.add(np.frombuffer(b"".join(rows["terms"]), TERM), np.repeat(slots, lengths))
+        if mentions := changes.mentions_of(db, rows["number"]):
+            memories, entities = zip(*mentions, strict=True)
+            self.entities.add(entities, self._slot_of[list(memories)])
+
+    def _append(self, **values: Any) -> None:
+        end = self.size + len(values["number"])
+        for name, column in values.items():
+            self._columns[name] = _grown(self._columns[name], end)
+            self._columns[name][self.size : end] = column
+        self.size = end
+
+    def _vectors(self, rows: dict[str, tuple[Any, ...]], db: Session) -> NDArray[np.int8]:
+        vectors: Sequence[bytes] = rows["vector"]
+        width = self._columns["vector"].shape[1]
+        if set(rows["embedder"]) != {self._embedder}:
+            log.warning("bank %r holds vectors from another embedder; those memories match by keyword", db.bank.id)
+            pairs = zip(vectors, rows["embedder"], strict=True)
+            vectors = [vector if embedder == self._embedder else bytes(width) for vector, embedder in pairs]
+        return np.frombuffer(b"".join(vectors), np.int8).reshape(-1, width)
+
+    def _add_labels(self, tags: Sequence[str], metadata: Sequence[str], slots: NDArray[np.intp]) -> list[int]:
+        """Index tags and metadata pairs, given as JSON, and return how many tags each memory has."""
+        tag_keys = {raw: self._keys(json.loads(raw)) for raw in set(tags)}
+        pair_keys = {raw: self._keys(json.loads(raw).items()) for raw in set(metadata)}
+        keys = [tag_keys[raw_tags] + pair_keys[raw_pairs] for raw_tags, raw_pairs in zip(tags, metadata, strict=True)]
+        self._labels.add([key for own in keys for key in own], np.repeat(slots, list(map(len, keys))))
+        return [len(tag_keys[raw]) for raw in tags]
+
+    def _keys(self, labels: Iterable[object]) -> list[int]:
+        return [self._label_keys.setdefault(_fingerprint(label), len(self._label_keys)) for label in labels]
+
+
+def _fingerprint(label: object) -> bytes:
+    """Wide enough that two labels never collide: tags keep one user's memories from another."""
+    return hashlib.blake2b(repr(label).encode(), digest_size=16).digest()
+
+
+def _grown(array: NDArray[Any], length: int) -> NDArray[Any]:
+    if length <= len(array):
+        return array
+    larger = np.zeros((max(length, len(array) * 3 // 2), *array.shape[1:]), array.dtype)
+    larger[: len(array)] = array
+    return larger

@@ -1,0 +1,146 @@
+"""One query against one index: the four retrieval methods, and the facts about candidates that ranking needs."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numkong
+import numpy as np
+from numpy.typing import NDArray
+
+from afterwit.domain.filters import Filter
+from afterwit.domain.time import Period
+from afterwit.index.encoding import quantise, term_keys
+from afterwit.index.resident import NO_TIME, ResidentIndex
+from afterwit.store.schema import EPOCH, MICROSECOND
+
+Numbers = NDArray[np.int64]
+Scores = NDArray[np.float32]
+
+# BM25 (Robertson and Zaragoza, 2009). Passages are short and of like length, so length counts for little.
+K1, B = 1.0, 0.5
+MOST_TERMS = 48
+DAY = 86_400_000_000
+
+
+@dataclass(frozen=True, slots=True)
+class Columns:
+    """One entry per number asked for; zeros where that was 0."""
+
+    similarity: Scores
+    term_scores: Scores
+    """BM25 by memory and query term."""
+    traits: NDArray[np.int16]
+    tokens: NDArray[np.int32]
+    speaker: NDArray[np.int32]
+    mentioned_at: NDArray[np.int64]
+    dated: NDArray[np.bool_]
+
+
+class Search:
+    """Every statistic comes from the memories that pass the filter, so those outside it cannot sway a ranking."""
+
+    def __init__(self, index: ResidentIndex, wanted: Filter, vector: NDArray[np.float32], terms: list[str]) -> None:
+        self._index = index
+        self._visible = index.passing(wanted)
+        self._slots = np.flatnonzero(self._visible)
+        self.size = len(self._slots)
+        self.speakers = index.speakers
+        self._similarity = self._similarities(vector)
+        seen = self._similarity[self._slots] if self.size else self._similarity
+        self.similarity_mean, self.similarity_spread = float(seen.mean()), float(seen.std())
+        self._mean_length = max(float(index["length"][self._slots].mean()), 1.0) if self.size else 1.0
+        found = [(term, *self._bm25(int(key))) for term, key in zip(terms, term_keys(terms), strict=True)]
+        # A long query keeps its rarest terms.
+        found = sorted((entry for entry in found if len(entry[1])), key=lambda entry: len(entry[1]))[:MOST_TERMS]
+        self.terms = [term for term, _, _ in found]
+        self._postings = [(slots, scores) for _, slots, scores in found]
+        self.rarity = np.array([self._rarity(len(slots)) for slots, _ in self._postings], np.float32)
+
+    def by_meaning(self, depth: int) -> Numbers:
+        return self._best(self._slots, self._similarity, depth)
+
+    def by_keyword(self, depth: int) -> Numbers:
+        total = np.zeros(self._index.size, np.float32)
+        for slots, scores in self._postings:
+            total[slots] += scores
+        return self._best(np.flatnonzero(total), total, depth)
+
+    def by_entities(self, weights: Mapping[int, float], depth: int) -> tuple[Numbers, Scores]:
+        """Memories that mention these entities, scored by weight and rarity; the closer in meaning wins a tie."""
+        total = np.zeros(self._index.size, np.float32)
+        for entity, weight in weights.items():
+            slots = self._only_visible(self._index.entities.slots(entity))
+            total[slots] += weight * self._rarity(len(slots)) / self._rarity(1)
+        numbers = self._best(np.flatnonzero(total), total + self._similarity / 100, depth)
+        return numbers, total[self._index.slots(numbers)]
+
+    def by_time(self, period: Period, depth: int) -> Numbers:
+        inside = self._slots[self._days_outside(self._slots, period) == 0]
+        return self._best(inside, self._similarity, depth)
+
+    def days_outside(self, numbers: Numbers, period: Period) -> Scores:
+        """How far each memory is from the period, by when it happened or when it was said, whichever is nearer."""
+        return self._days_outside(self._index.slots(numbers), period)
+
+    def visible(self, numbers: Numbers) -> Numbers:
+        return np.where(self._visible[self._index.slots(numbers)], numbers, 0)
+
+    def before(self, numbers: Numbers) -> Numbers:
+        return self.visible(self._index["previous"][self._index.slots(numbers)])
+
+    def after(self, numbers: Numbers) -> Numbers:
+        return self.visible(self._index.following(numbers))
+
+    def columns(self, numbers: Numbers) -> Columns:
+        index, slots = self._index, self._index.slots(numbers)
+        term_scores = np.zeros((*slots.shape, len(self._postings)), np.float32)
+        for term, (holders, scores) in enumerate(self._postings):
+            place = np.minimum(holders.searchsorted(slots), len(holders) - 1)
+            term_scores[..., term] = np.where(holders[place] == slots, scores[place], 0)
+        return Columns(
+            similarity=np.where(slots > 0, self._similarity[slots], self.similarity_mean),
+            term_scores=term_scores,
+            traits=index["traits"][slots],
+            tokens=index["tokens"][slots],
+            speaker=index["speaker"][slots],
+            mentioned_at=index["mentioned_at"][slots],
+            dated=(slots > 0) & (index["occurred_start"][slots] != NO_TIME),
+        )
+
+    def _similarities(self, vector: NDArray[np.float32]) -> Scores:
+        vectors = self._index["vector"]
+        # Gathering rows costs more than scanning them, unless few pass the filter.
+        rows: Any = self._slots if 0 < self.size < len(vectors) // 8 else slice(None)
+        similarity = np.zeros(len(vectors), np.float32)
+        similarity[rows] = 1 - np.asarray(numkong.cdist(vectors[rows], quantise(vector)[None], metric="angular"))[:, 0]
+        return similarity
+
+    def _bm25(self, key: int) -> tuple[NDArray[np.intp], Scores]:
+        repeated = self._only_visible(self._index.terms.slots(key))
+        starts = np.flatnonzero(np.diff(repeated, prepend=-1))
+        slots, counts = repeated[starts], np.diff(starts, append=len(repeated))
+        damping = K1 * (1 - B + B * self._index["length"][slots] / self._mean_length)
+        return slots, (self._rarity(len(slots)) * counts * (K1 + 1) / (counts + damping)).astype(np.float32)
+
+    def _rarity(self, holders: int) -> float:
+        return float(np.log1p((max(self.size - holders, 0) + 0.5) / (holders + 0.5)))
+
+    def _only_visible(self, slots: NDArray[np.intp]) -> NDArray[np.intp]:
+        return slots[self._visible[slots]]
+
+    def _days_outside(self, slots: NDArray[Any], period: Period) -> Scores:
+        start, end = ((time - EPOCH) // MICROSECOND for time in (period.start, period.end))
+        said, first, last = (self._index[name][slots] for name in ("mentioned_at", "occurred_start", "occurred_end"))
+        gaps = [
+            np.where(low == NO_TIME, np.inf, np.maximum(low - float(end), float(start) - np.maximum(low, high)))
+            for low, high in ((said, said), (first, last))
+        ]
+        days: Scores = (np.maximum(np.minimum(*gaps), 0) / DAY).astype(np.float32)
+        return days
+
+    def _best(self, slots: NDArray[np.intp], scores: NDArray[Any], depth: int) -> Numbers:
+        if len(slots) > depth:
+            slots = slots[np.argpartition(-scores[slots], depth)[:depth]]
+        numbers: Numbers = self._index["number"][slots]
+        return numbers[np.lexsort((-numbers, -scores[slots]))]

@@ -1,0 +1,53 @@
+"""What a handler is given."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+from afterwit.domain.bank import Bank
+from afterwit.domain.operation import Operation
+from afterwit.store import operations
+from afterwit.store.database import Store
+from afterwit.store.session import Write
+
+
+class LeaseLost(Exception):
+    """The job was cancelled, or taken over by another worker."""
+
+
+class Deferred(Exception):
+    """The job cannot go on before `until`. This is not a failure, and uses up no retry."""
+
+    def __init__(self, reason: str, until: datetime) -> None:
+        super().__init__(reason)
+        self.until = until
+
+
+@dataclass
+class Job:
+    store: Store
+    bank: Bank
+    operation: Operation
+    completed: bool = False
+
+    @property
+    def payload(self) -> dict[str, Any]:
+        return self.operation.payload or {}
+
+    @contextmanager
+    def write(self) -> Iterator[Write]:
+        """A transaction that commits only while this worker still holds the job."""
+        with self.store.write(self.bank) as db:
+            if not operations.holds_lease(db, self.operation):
+                raise LeaseLost
+            yield db
+
+    @contextmanager
+    def complete(self) -> Iterator[Write]:
+        """The job's last transaction. Its work and its completion commit together, so the work happens once."""
+        with self.write() as db:
+            yield db
+            operations.finish(db, self.operation, "completed", result=self.operation.result, error=None)
+        self.completed = True

@@ -1,0 +1,130 @@
+"""Threads that lease jobs, run them and keep their leases alive."""
+
+import logging
+import threading
+import time
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from datetime import datetime, timedelta
+
+from afterwit.domain.errors import AfterwitError, InvalidInput, NotFound, Unavailable
+from afterwit.domain.operation import Lane
+from afterwit.domain.settings import Settings
+from afterwit.domain.time import now
+from afterwit.jobs.job import Deferred, Job, LeaseLost
+from afterwit.store import banks, operations
+from afterwit.store.database import Store
+
+log = logging.getLogger(__name__)
+
+Handler = Callable[[Job], None]
+
+THREADS: dict[Lane, int] = {"write": 1}
+RETRIES = 3
+# A job that takes its worker down with it must not do so for ever.
+MOST_CLAIMS = 12
+POLL_SECONDS = 1.0
+CLOSING_SECONDS = 10.0
+
+
+class Worker:
+    def __init__(self, store: Store, settings: Settings, handlers: Mapping[str, Handler]) -> None:
+        self._store = store
+        self._settings = settings
+        self._handlers = handlers
+        self._running: dict[int, Job] = {}
+        self._stopping = threading.Event()
+        self._threads: list[threading.Thread] = []
+
+    def start(self) -> None:
+        lanes = [lane for lane, count in THREADS.items() for _ in range(count)]
+        self._threads = [threading.Thread(target=self._serve, args=[lane], name=f"afterwit-{lane}") for lane in lanes]
+        self._threads.append(threading.Thread(target=self._renew_leases, name="afterwit-leases"))
+        for thread in self._threads:
+            thread.daemon = True
+            thread.start()
+
+    def stop(self) -> None:
+        """Give running jobs a while to end, then hand the rest back so that the next worker need not wait."""
+        self._stopping.set()
+        with self._store.work_queued:
+            self._store.work_queued.notify_all()
+        deadline = time.monotonic() + CLOSING_SECONDS
+        for thread in self._threads:
+            thread.join(max(0.0, deadline - time.monotonic()))
+        for job in list(self._running.values()):
+            with suppress(LeaseLost, AfterwitError), job.write() as db:
+                operations.postpone(db, job.operation, now(), claims=0)
+
+    def _serve(self, lane: Lane) -> None:
+        while not self._stopping.is_set():
+            try:
+                pause = self._work_once(lane)
+            except Unavailable as error:
+                log.warning("background work is waiting: %s", error)
+                pause = POLL_SECONDS
+            except Exception:
+                log.exception("background work hit an error, and will go on")
+                pause = POLL_SECONDS
+            with self._store.work_queued:
+                if pause and not self._stopping.is_set():
+                    self._store.work_queued.wait(pause)
+
+    def _work_once(self, lane: Lane) -> float:
+        """Returns how long to wait before looking again."""
+        # An idle worker only reads, so it never holds SQLite's one write lock.
+        with self._store.transaction() as connection:
+            due = operations.any_due(connection, lane)
+        if due is None or due > now():
+            return POLL_SECONDS if due is None else min(POLL_SECONDS, max((due - now()).total_seconds(), 0))
+        with self._store.transaction(write=True) as connection:
+            claimed = operations.claim(connection, lane, list(self._handlers), self._lease_end())
+        if claimed is None:
+            return POLL_SECONDS / 10
+        if bank := banks.by_key(self._store, claimed[0]):
+            self._running[threading.get_ident()] = job = Job(self._store, bank, claimed[1])
+            try:
+                with suppress(LeaseLost, NotFound):
+                    self._run(job)
+            finally:
+                del self._running[threading.get_ident()]
+        return 0
+
+    def _run(self, job: Job) -> None:
+        try:
+            if job.operation.claims > MOST_CLAIMS:
+                raise InvalidInput(f"its worker stopped {MOST_CLAIMS} times while running it")
+            self._handlers[job.operation.type](job)
+            if not job.completed:
+                with job.complete():
+                    pass
+        except LeaseLost:
+            raise
+        except Deferred as deferral:
+            with job.write() as db:
+                operations.postpone(db, job.operation, deferral.until, error=str(deferral), claims=0)
+        except AfterwitError as error:
+            self._fail(job, str(error), final=isinstance(error, InvalidInput))
+        except Exception as error:
+            log.exception("operation %s failed unexpectedly", job.operation.id)
+            self._fail(job, f"unexpected {type(error).__name__}; see the log", final=False)
+
+    def _fail(self, job: Job, reason: str, *, final: bool) -> None:
+        operation = job.operation
+        outcome = {"error": reason, "result": operation.result}
+        with job.write() as db:
+            if final or operation.failures >= RETRIES:
+                operations.finish(db, operation, "failed", **outcome)
+            else:
+                wait = timedelta(seconds=self._settings.retry_seconds * 4**operation.failures)
+                operations.postpone(db, operation, now() + wait, failures=operation.failures + 1, **outcome)
+        log.warning("%s operation %s failed: %s", operation.type, operation.id, reason)
+
+    def _renew_leases(self) -> None:
+        while not self._stopping.wait(self._settings.lease_seconds / 3):
+            for job in list(self._running.values()):
+                with suppress(Unavailable), self._store.transaction(write=True) as connection:
+                    operations.renew(connection, job.bank.key, job.operation, self._lease_end())
+
+    def _lease_end(self) -> datetime:
+        return now() + timedelta(seconds=self._settings.lease_seconds)

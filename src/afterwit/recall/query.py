@@ -1,0 +1,51 @@
+"""What a caller asks of recall, and what comes back."""
+
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any
+
+from afterwit.domain.config import Budget
+from afterwit.domain.filters import Filter
+from afterwit.domain.memory import Memory
+from afterwit.domain.time import Period, now
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Floors:
+    """`semantic` and `keyword` limit their own retrieval method; `reranker` and `final` limit the results."""
+
+    semantic: float | None = None
+    keyword: float | None = None
+    reranker: float | None = None
+    final: float | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Query:
+    text: str
+    filter: Filter = field(default_factory=Filter)
+    budget: Budget = "mid"
+    max_tokens: int = 4096
+    now: datetime = field(default_factory=now)
+    period: Period | None = None
+    """Favoured instead of any period that the text names."""
+    floors: Floors = field(default_factory=Floors)
+    trace: bool = False
+    leading: int = 0
+    """How many of the best memories to return besides, whatever the token budget."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Result:
+    memory: Memory
+    score: float
+    reranker: float | None
+    semantic: float | None
+    keyword: float | None
+
+
+@dataclass(frozen=True, slots=True)
+class Recalled:
+    results: list[Result]
+    leading: list[Memory]
+    trace: dict[str, Any] | None = None

@@ -1,0 +1,53 @@
+"""What a query's words say about the memories that it wants."""
+
+import re
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from afterwit.domain.config import BankConfig
+from afterwit.domain.time import Period
+from afterwit.encoders import Embedder
+from afterwit.recall.query import Query
+from afterwit.text.dates import asks_when, query_period
+from afterwit.text.names import candidate_keys
+from afterwit.text.terms import query_terms
+from afterwit.text.tokens import clip_tokens
+
+MOST_TOKENS = 500
+# Agents paste a log or a document and then ask, or ask and then paste, so a long query keeps both of its ends.
+_END_CHARACTERS = 1000
+_KEYWORD_CHARACTERS = 4000
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Reading:
+    text: str
+    vector: NDArray[np.float32]
+    legibility: float
+    """How well the embedder reads the query, from 0 to 1. An English model's view of Thai is noise."""
+    terms: list[str]
+    name_keys: set[str]
+    period: Period | None
+    asks_when: bool
+
+
+def read(query: Query, config: BankConfig, embedder: Embedder) -> Reading:
+    text = clip_tokens(_ends(query.text, _END_CHARACTERS), MOST_TOKENS)
+    dated = config.enable_temporal_retrieval
+    return Reading(
+        text=text,
+        vector=embedder.embed_query(_ends(text, _END_CHARACTERS // 2)),
+        legibility=embedder.coverage(text),
+        terms=query_terms(_ends(query.text, _KEYWORD_CHARACTERS)) if config.enable_text_search else [],
+        name_keys=candidate_keys(text),
+        period=(query.period or query_period(text, query.now)) if dated else None,
+        asks_when=dated and asks_when(text),
+    )
+
+
+def _ends(text: str, characters: int) -> str:
+    if len(text) > 2 * characters:
+        text = f"{text[:characters]} {text[-characters:]}"
+    return re.sub(r"\s+", " ", text).strip()

@@ -1,0 +1,1 @@
+"""Reflect: answer a question from what a bank remembers."""

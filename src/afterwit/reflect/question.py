@@ -1,0 +1,36 @@
+"""What a caller asks of reflect, and what comes back."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from afterwit.domain.config import Budget
+from afterwit.domain.filters import Filter
+from afterwit.domain.memory import Memory
+
+
+@dataclass(frozen=True, slots=True)
+class Question:
+    text: str
+    context: str | None = None
+    filter: Filter = field(default_factory=Filter)
+    budget: Budget = "low"
+    max_tokens: int = 4096
+    response_schema: dict[str, Any] | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class ToolCall:
+    tool: str
+    input: dict[str, Any]
+    output: dict[str, Any]
+    milliseconds: int
+    step: int = 0
+
+
+@dataclass(slots=True, kw_only=True)
+class Reflection:
+    text: str
+    memories: list[Memory]
+    tool_calls: list[ToolCall]
+    structured_output: dict[str, Any] | None = None
+    structured_output_error: str | None = None

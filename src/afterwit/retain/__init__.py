@@ -1,0 +1,1 @@
+"""Retain: commit the caller's own words and make them recallable."""

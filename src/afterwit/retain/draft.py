@@ -1,0 +1,181 @@
+"""Reading items into passages, before any transaction begins."""
+
+import re
+import uuid
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+
+from afterwit.domain import limits
+from afterwit.domain.bank import Bank
+from afterwit.domain.document import Item
+from afterwit.domain.errors import InvalidInput, TooLarge
+from afterwit.domain.memory import Encoding, Memory, Trait
+from afterwit.text.chunks import is_message_array, split_chunks
+from afterwit.text.dates import date_note, find_dates, occurred
+from afterwit.text.digest import digest
+from afterwit.text.names import Name
+from afterwit.text.passages import Passage, split_passages
+from afterwit.text.terms import is_pleasantry, is_question
+
+_FIRST_PERSON = re.compile(r"\b(?:I|[Mm]y|[Ww]e|[Oo]ur|me)\b|\bi ")
+
+
+@dataclass(slots=True)
+class NewMemory:
+    """A memory on its way in. Its encoding and names are filled in only if the store does not already have it."""
+
+    memory: Memory
+    item: Item | None = None
+    encoding: Encoding | None = None
+    names: list[Name] = field(default_factory=list)
+
+
+@dataclass(slots=True)
+class Piece:
+    """A chunk to be."""
+
+    text: str
+    tags: tuple[str, ...]
+    passages: list[NewMemory]
+
+    def shift(self, characters: int) -> None:
+        for new in self.passages:
+            new.memory.span_start += characters
+            new.memory.span_end += characters
+
+
+@dataclass(frozen=True, slots=True)
+class Part:
+    """One item's share of a document."""
+
+    item: Item
+    pieces: list[Piece]
+    is_array: bool
+    chunk_size: int
+    keeps_text: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Draft:
+    document_id: str
+    parts: list[Part]
+
+    @property
+    def appends(self) -> bool:
+        return self.parts[0].item.append
+
+    @property
+    def passages(self) -> list[NewMemory]:
+        return [new for part in self.parts for piece in part.pieces for new in piece.passages]
+
+
+def with_document_ids(bank: Bank, items: Sequence[Item]) -> list[Item]:
+    """Items without an id share one new document, unless some other item has an id: then each gets its own."""
+    for item in items:
+        if item.append and not item.document_id:
+            raise InvalidInput("update_mode 'append' needs a document_id")
+        if item.append and not bank.config.for_strategy(item.strategy).store_document_text:
+            raise InvalidInput("update_mode 'append' needs store_document_text to be on")
+    shared = None if any(item.document_id for item in items) else str(uuid.uuid4())
+    return [replace(item, document_id=item.document_id or shared or str(uuid.uuid4())) for item in items]
+
+
+def read_items(bank: Bank, items: Sequence[Item]) -> list[Draft]:
+    drafts: dict[str, Draft] = {}
+    copied = 0
+    for item in items:
+        document_id = str(item.document_id)
+        part = _read(bank, item)
+        drafts.setdefault(document_id, Draft(document_id, [])).parts.append(part)
+        labels = len(str((item.context, item.tags, item.metadata, item.entities)))
+        copied += labels * sum(len(piece.passages) for piece in part.pieces)
+    if copied > limits.COPIED_CHARACTERS:
+        raise TooLarge("context, tags, metadata and entities are too long to copy to so many passages; shorten them")
+    return list(drafts.values())
+
+
+def date(memory: Memory, words: str, anchor: datetime | None) -> None:
+    """Relative dates count from when the words were said, not from when they were retained."""
+    mentions = find_dates(words, anchor)
+    period = occurred(mentions)
+    memory.occurred_start, memory.occurred_end = (period.start, period.end) if period else (None, None)
+    memory.date_note = date_note(mentions)
+
+
+def traits_of(words: str) -> int:
+    return int(Trait.QUESTION * is_question(words) | Trait.FIRST_PERSON * bool(_FIRST_PERSON.search(words)))
+
+
+def retag(memory: Memory, tags: tuple[str, ...]) -> None:
+    memory.tags = tags
+    memory.thread = memory.thread and _thread(memory)
+
+
+def _thread(memory: Memory) -> int:
+    # Every copy of a system message falls in one thread, which is how the first is found.
+    return digest(sorted(memory.tags), memory.digest if memory.traits & Trait.SYSTEM else memory.context)
+
+
+def _read(bank: Bank, item: Item) -> Part:
+    config = bank.config.for_strategy(item.strategy)
+    is_array = is_message_array(item.content)
+    structured = is_array or item.content.lstrip().startswith("{")
+    size = (config.retain_structured_chunk_size if structured else None) or config.retain_chunk_size
+    passages = split_passages(item.content)
+    kept = _worth_keeping([_attributed(passage, item) for passage in passages])
+    is_one_turn = all(passage.continues for passage in passages[1:])
+    pieces, position = [], 0
+    for start, end in split_chunks(item.content, passages, size):
+        piece = Piece(item.content[start:end], item.tags, [])
+        while position < len(kept) and kept[position].start < end:
+            piece.passages.append(NewMemory(_memory(bank, item, kept[position], is_one_turn), item))
+            position += 1
+        piece.shift(-start)
+        pieces.append(piece)
+    return Part(item, pieces, is_array, size, config.store_document_text)
+
+
+def _attributed(passage: Passage, item: Item) -> Passage:
+    """Some clients send each message bare, with its role in the metadata."""
+    role = item.metadata.get("role", "").lower()
+    if passage.speaker or role not in ("user", "assistant", "system"):
+        return passage
+    return replace(
+        passage, speaker=role, role="agent" if role == "assistant" else "other" if role == "user" else "system"
+    )
+
+
+def _worth_keeping(passages: list[Passage]) -> list[Passage]:
+    """A greeting in a conversation stays in the document but makes no memory. "OK" after a question is an answer."""
+    return [
+        passage
+        for before, passage in zip([None, *passages], passages, strict=False)
+        if not (passage.speaker and is_pleasantry(passage.words))
+        or (before and is_question(before.words) and not is_pleasantry(before.words))
+    ]
+
+
+def _memory(bank: Bank, item: Item, passage: Passage, is_one_turn: bool) -> Memory:
+    is_agent = passage.role == "agent" or (passage.speaker == bank.name and bank.name != bank.id)
+    memory = Memory(
+        text=passage.text,
+        type="experience" if is_agent else "world",
+        speaker=passage.speaker,
+        traits=traits_of(passage.words) | Trait.CONTINUES.value * passage.continues,
+        context=item.context,
+        tags=item.tags,
+        metadata=item.metadata,
+        observation_scopes=item.observation_scopes,
+        document_id=item.document_id,
+        span_start=passage.start,
+        span_end=passage.end,
+        digest=digest(passage.text),
+        mentioned_at=passage.said_at or item.timestamp,
+    )
+    if passage.role == "system":
+        memory.traits |= Trait.SYSTEM.value
+    if passage.role == "system" or (is_one_turn and memory.mentioned_at):
+        memory.thread = _thread(memory)
+    date(memory, passage.words, memory.mentioned_at)
+    return memory

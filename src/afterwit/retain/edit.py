@@ -1,0 +1,104 @@
+"""Correcting what is stored: editing or invalidating a memory, and retagging a document."""
+
+from dataclasses import replace
+from datetime import datetime
+from typing import Any, TypedDict
+
+from afterwit.domain.bank import Bank
+from afterwit.domain.errors import InvalidInput
+from afterwit.domain.memory import Memory, MemoryType, ScopeRule, Trait
+from afterwit.domain.time import now
+from afterwit.encoders.models import Encoders
+from afterwit.index.encoding import encode
+from afterwit.retain.draft import NewMemory, date, retag, traits_of
+from afterwit.retain.resolve import Resolver, find_all_names, known_keys
+from afterwit.store import documents, entities, memories
+from afterwit.store.database import Store
+from afterwit.store.session import Write
+from afterwit.text.names import Name
+
+
+class Edit(TypedDict, total=False):
+    """A key that is absent is left as it is."""
+
+    text: str
+    context: str | None
+    type: MemoryType
+    mentioned_at: datetime | None
+    occurred_start: datetime | None
+    occurred_end: datetime | None
+    entities: list[str]
+    resolve_entities: bool
+    valid: bool
+    reason: str | None
+
+
+_FIELDS = ("text", "context", "type", "mentioned_at", "occurred_start", "occurred_end")
+
+
+class Editor:
+    def __init__(self, store: Store, encoders: Encoders) -> None:
+        self._store = store
+        self._encoders = encoders
+
+    def edit(self, bank: Bank, memory_id: str, edit: Edit) -> Memory:
+        embedder = self._encoders.embedder
+        with self._store.write(bank) as db:
+            before = memories.get(db, memory_id)
+            if before.kind == "observation":
+                raise InvalidInput("an observation follows from its sources; edit or invalidate those instead")
+            memory = _edited(before, edit)
+            memories.save(db, [memory])
+            if (memory.recalled_text, memory.context) != (before.recalled_text, before.context):
+                memories.save_encodings(db, {memory.number: encode(embedder, [memory])[0]})
+            if "entities" in edit or memory.text != before.text:
+                _rename(db, memory, edit)
+        return memory
+
+
+def retag_document(
+    db: Write, document_id: str, tags: tuple[str, ...] | None, observation_scopes: ScopeRule | None
+) -> None:
+    document = documents.get(db, document_id)
+    own = memories.of_documents(db, [document_id])
+    if tags is not None:
+        document.tags = tags
+        documents.retag_chunks(db, document_id, tags)
+        for memory in own:
+            retag(memory, tags)
+    if observation_scopes is not None:
+        document.observation_scopes = observation_scopes
+        for memory in own:
+            memory.observation_scopes = observation_scopes
+    documents.save(db, [replace(document, updated_at=now())])
+    memories.save(db, own)
+
+
+def _edited(before: Memory, edit: Edit) -> Memory:
+    given: dict[str, Any] = {name: value for name, value in edit.items() if name in _FIELDS}
+    memory = replace(before, **given)
+    if (memory.text, memory.mentioned_at) != (before.text, before.mentioned_at):
+        date(memory, memory.text, memory.mentioned_at)
+        memory.traits = before.traits & (Trait.CONTINUES | Trait.SYSTEM).value | traits_of(memory.text)
+    if "occurred_start" in given or "occurred_end" in given:
+        # The caller's dates overrule the text's, so the note that spelled those out goes too.
+        memory = replace(memory, **given, date_note="")
+    if memory.occurred_start and memory.occurred_end and memory.occurred_start > memory.occurred_end:
+        raise InvalidInput("occurred_start is after occurred_end")
+    if memory != before or "entities" in edit:
+        memory.edited_at = now()
+    if "valid" in edit:
+        memory.invalidated_at = None if edit["valid"] else before.invalidated_at or now()
+    memory.invalidation_reason = edit.get("reason", before.invalidation_reason) if memory.invalidated_at else None
+    return memory
+
+
+def _rename(db: Write, memory: Memory, edit: Edit) -> None:
+    new = NewMemory(memory, names=[Name(name, "CONCEPT") for name in edit.get("entities", [])])
+    if "entities" not in edit:
+        find_all_names([new], known_keys(db, [new]))
+    entities.remove_mentions(db, [memory.number])
+    resolver = Resolver(db, new.names)
+    for name in new.names:
+        resolver.mention(memory.number, name, literal=not edit.get("resolve_entities", True))
+    resolver.save()

@@ -1,0 +1,28 @@
+"""Deleting. Every way of removing a memory comes through here, so that nothing made from it is left behind."""
+
+from collections.abc import Collection
+
+from afterwit.store import documents, entities, memories
+from afterwit.store.session import Write
+
+
+def delete_memories(db: Write, numbers: Collection[int]) -> int:
+    if numbers:
+        entities.remove_mentions(db, numbers)
+        memories.remove(db, numbers)
+    return len(numbers)
+
+
+def delete_documents(db: Write, ids: Collection[str]) -> int:
+    """Returns how many memories went with them."""
+    count = delete_memories(db, memories.numbers_of_documents(db, ids))
+    documents.remove(db, ids)
+    return count
+
+
+def clear(db: Write, memory_type: str | None) -> int:
+    """Delete every memory of one type, or everything that the bank has retained."""
+    count = delete_memories(db, memories.numbers_of_type(db, memory_type))
+    if memory_type is None:
+        documents.remove_all(db)
+    return count

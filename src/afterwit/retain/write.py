@@ -1,0 +1,168 @@
+"""Writing drafts under the bank's lock, changing only the rows that differ."""
+
+from collections import defaultdict, deque
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from datetime import timedelta
+
+from afterwit.domain.document import Chunk, Document
+from afterwit.domain.memory import Link, Memory, Trait
+from afterwit.retain import layout, withdraw
+from afterwit.retain.draft import Draft, NewMemory, Piece, retag
+from afterwit.retain.resolve import record_mentions
+from afterwit.store import documents, links, memories
+from afterwit.store.session import Write
+from afterwit.text.causes import causal_link
+
+# Single messages further apart than this belong to different conversations.
+NEIGHBOUR_GAP = timedelta(minutes=30)
+_PLACEMENT = ("chunk", "span_start", "span_end", "previous", "tags", "metadata", "observation_scopes", "thread")
+
+
+@dataclass(slots=True)
+class Changes:
+    new_documents: list[Document] = field(default_factory=list)
+    changed_documents: list[Document] = field(default_factory=list)
+    new_chunks: list[Chunk] = field(default_factory=list)
+    changed_chunks: list[Chunk] = field(default_factory=list)
+    removed_chunks: list[int] = field(default_factory=list)
+    added: list[NewMemory] = field(default_factory=list)
+    moved: list[Memory] = field(default_factory=list)
+    removed: list[int] = field(default_factory=list)
+    links: list[Link] = field(default_factory=list)
+
+
+def write(db: Write, drafts: Sequence[Draft], prepare: Callable[[list[NewMemory]], None]) -> Changes:
+    """`prepare` encodes the few passages that were stored when the drafts were made and have gone since."""
+    stored = documents.find(db, [draft.document_id for draft in drafts])
+    planner = _Planner(db)
+    for draft in drafts:
+        planner.plan(draft, stored.get(draft.document_id))
+    changes = planner.changes
+    prepare([new for new in changes.added if new.encoding is None])
+
+    documents.add(db, changes.new_documents)
+    documents.save(db, changes.changed_documents)
+    documents.remove_chunks(db, changes.removed_chunks)
+    documents.add_chunks(db, changes.new_chunks)
+    documents.save_chunks(db, changes.changed_chunks)
+    memories.add(db, ((new.memory, new.encoding) for new in changes.added if new.encoding))
+    memories.save(db, changes.moved)
+    record_mentions(db, changes.added)
+    links.add(db, changes.links)
+    withdraw.delete_memories(db, changes.removed)
+    return changes
+
+
+class _Planner:
+    def __init__(self, db: Write) -> None:
+        self._db = db
+        self._threads: dict[int, Memory | None] = {}
+        self.changes = Changes()
+
+    def plan(self, draft: Draft, stored: Document | None) -> None:
+        if stored and draft.appends:
+            self._append(draft, stored)
+        else:
+            self._replace(draft, stored)
+
+    def _replace(self, draft: Draft, stored: Document | None) -> None:
+        document = Document(id=draft.document_id)
+        pieces: list[Piece] = []
+        for part in draft.parts:
+            layout.extend(document, pieces, part)
+        old_chunks, old_memories = [], []
+        if stored:
+            document.created_at = stored.created_at
+            old_chunks = documents.chunks_of(self._db, stored.id)
+            old_memories = memories.of_documents(self._db, [stored.id])
+        (self.changes.changed_documents if stored else self.changes.new_documents).append(document)
+        self._place_chunks(draft, pieces, old_chunks, position=0, start=0)
+        self._place_passages(pieces, [memory for memory in old_memories if memory.kind == "passage"], None)
+
+    def _append(self, draft: Draft, document: Document) -> None:
+        last = documents.last_chunk(self._db, document.id)
+        pieces = [Piece(last.text, last.tags, [])]
+        for part in draft.parts:
+            # Text appended without tags must not become visible to more readers than the document is.
+            if not part.item.tags:
+                _retag(part.pieces, pieces[-1].tags)
+            layout.extend(document, pieces, part)
+        self.changes.changed_documents.append(document)
+        self._place_chunks(draft, pieces, [replace(last, text=pieces[0].text)], last.position, last.start)
+        self.changes.changed_chunks.append(replace(last, text=pieces[0].text))
+        tail = [memory for memory in memories.of_chunks(self._db, [last.number]) if memory.kind == "passage"]
+        self._place_passages(pieces, [], max(tail, key=lambda memory: memory.span_start, default=None))
+
+    def _place_chunks(self, draft: Draft, pieces: list[Piece], old: list[Chunk], position: int, start: int) -> None:
+        reusable: dict[str, deque[Chunk]] = defaultdict(deque)
+        for chunk in old:
+            reusable[chunk.text].append(chunk)
+        keeps_text = all(part.keeps_text for part in draft.parts)
+        for index, piece in enumerate(pieces, position):
+            text = piece.text if keeps_text else ""
+            if reusable[text]:
+                before = reusable[text].popleft()
+                chunk = replace(before, position=index, start=start, tags=piece.tags)
+                self.changes.changed_chunks += [chunk] if chunk != before else []
+            else:
+                number, owner = self._db.next_number(), draft.document_id
+                chunk = Chunk(number=number, document_id=owner, position=index, start=start, text=text, tags=piece.tags)
+                self.changes.new_chunks.append(chunk)
+            for new in piece.passages:
+                new.memory.chunk = chunk.number
+            start += len(piece.text)
+        self.changes.removed_chunks += [chunk.number for rest in reusable.values() for chunk in rest]
+
+    def _place_passages(self, pieces: list[Piece], old: list[Memory], previous: Memory | None) -> None:
+        reusable: dict[int, deque[Memory]] = defaultdict(deque)
+        for memory in old:
+            reusable[memory.digest].append(memory)
+        own = {memory.number for memory in old}
+        # A replaced message keeps its place among the messages around it.
+        outside = old[0].previous if old and old[0].previous not in own else None
+        for new in (new for piece in pieces for new in piece.passages):
+            memory, is_system = new.memory, bool(new.memory.traits & Trait.SYSTEM)
+            if not is_system:
+                previous = previous or (None if old else self._message_before(memory))
+                memory.previous = previous.number if previous else outside
+            if reusable[memory.digest]:
+                memory = self._keep(reusable[memory.digest].popleft(), memory)
+            elif not (is_system and self._last_in_thread(memory.thread)):
+                self._add(new, None if is_system else previous)
+            previous = previous if is_system else memory
+        self.changes.removed += [memory.number for rest in reusable.values() for memory in rest]
+
+    def _keep(self, stored: Memory, resent: Memory) -> Memory:
+        """An unchanged passage keeps its id, dates and edits, and takes the new place, tags and metadata."""
+        placed = replace(stored, **{name: getattr(resent, name) for name in _PLACEMENT})
+        if placed != stored:
+            self.changes.moved.append(placed)
+        return placed
+
+    def _add(self, new: NewMemory, previous: Memory | None) -> None:
+        memory = new.memory
+        memory.number = self._db.next_number()
+        self.changes.added.append(new)
+        self._threads[memory.thread] = memory
+        if previous and (relation := causal_link(previous.text, memory.text)):
+            effect, cause = (memory, previous) if relation == "effect" else (previous, memory)
+            self.changes.links.append(Link(effect.number, cause.number, "caused_by"))
+
+    def _message_before(self, memory: Memory) -> Memory | None:
+        last = self._last_in_thread(memory.thread) if memory.thread else None
+        if last and last.mentioned_at and memory.mentioned_at:
+            return last if abs(memory.mentioned_at - last.mentioned_at) <= NEIGHBOUR_GAP else None
+        return None
+
+    def _last_in_thread(self, thread: int) -> Memory | None:
+        if thread not in self._threads:
+            self._threads[thread] = memories.last_in_thread(self._db, thread)
+        return self._threads[thread]
+
+
+def _retag(pieces: list[Piece], tags: tuple[str, ...]) -> None:
+    for piece in pieces:
+        piece.tags = tags
+        for new in piece.passages:
+            retag(new.memory, tags)

@@ -1,0 +1,43 @@
+"""The ASGI application."""
+
+from importlib.metadata import version
+
+from fastapi import FastAPI
+
+from afterwit.engine import Engine
+from afterwit.server.failures import handle_failures
+from afterwit.server.guard import Guard
+from afterwit.server.rest import (
+    banks,
+    documents,
+    entities,
+    health,
+    memories,
+    operations,
+    recall,
+    reflect,
+    retain,
+    stats,
+)
+
+# Starlette tries routes in order, so the busiest come first.
+_RESOURCES = (recall, retain, reflect, health, memories, documents, entities, operations, stats, banks)
+
+
+def create_app(engine: Engine) -> FastAPI:
+    """The caller owns the engine and closes it."""
+    # FastAPI's documentation pages load scripts from another host, so only the schema is served.
+    app = FastAPI(
+        title="Afterwit",
+        version=version("afterwit"),
+        docs_url=None,
+        redoc_url=None,
+        root_path=engine.settings.base_path,
+        redirect_slashes=False,
+    )
+    app.state.engine = engine
+    for resource in _RESOURCES:
+        app.include_router(resource.router)
+    handle_failures(app)
+    app.add_middleware(Guard, settings=engine.settings)
+    return app

@@ -1,0 +1,101 @@
+"""Banks: their profile and config."""
+
+from afterwit.domain.bank import Bank
+from afterwit.domain.config import INERT_KEYS, NEEDS_A_MODEL
+from afterwit.server.rest.common import BANK, Access, Caller, InBank, Paged, Search, new_router, page_fields
+from afterwit.server.wire.banks import (
+    BackgroundUpdate,
+    BankList,
+    BankProfile,
+    BankSummary,
+    BankUpdate,
+    ConfigResponse,
+    ConfigUpdate,
+    Dispositions,
+    DispositionUpdate,
+)
+from afterwit.server.wire.common import Deleted
+from afterwit.store import documents, stats
+
+router = new_router("")
+
+
+@router.get("/v1/default/banks")
+def list_banks(caller: Caller, paging: Paged, q: Search = None) -> BankList:
+    found = caller.banks.page(q, paging)
+    return BankList(banks=[_summary(caller, bank) for bank in found.items], **page_fields(found, paging))
+
+
+@router.put(BANK)
+def create_or_update_bank(bank: InBank, update: BankUpdate) -> BankProfile:
+    return _profile(bank.banks.configure(bank.bank_id, update.config_updates(), name=update.name))
+
+
+@router.patch(BANK)
+def update_bank(bank: InBank, update: BankUpdate) -> BankProfile:
+    bank.get()
+    return create_or_update_bank(bank, update)
+
+
+@router.delete(BANK)
+def delete_bank(access: InBank) -> Deleted:
+    bank = access.banks.find(access.bank_id)
+    return Deleted(message=f"Deleted bank '{access.bank_id}'", deleted_count=access.banks.delete(bank) if bank else 0)
+
+
+@router.get(BANK + "/config")
+def get_config(bank: InBank) -> ConfigResponse:
+    return _config(bank.get())
+
+
+@router.patch(BANK + "/config")
+def update_config(bank: InBank, update: ConfigUpdate) -> ConfigResponse:
+    return _config(bank.banks.configure(bank.bank_id, update.updates))
+
+
+@router.delete(BANK + "/config")
+def reset_config(bank: InBank) -> ConfigResponse:
+    return _config(bank.banks.configure(bank.get().id, {}, reset=True))
+
+
+# Hindsight has retired the next three, but older clients still call them.
+@router.get(BANK + "/profile", deprecated=True)
+def get_profile(bank: InBank) -> BankProfile:
+    return _profile(bank.get())
+
+
+@router.put(BANK + "/profile", deprecated=True)
+def update_disposition(bank: InBank, update: DispositionUpdate) -> BankProfile:
+    return create_or_update_bank(bank, BankUpdate(disposition=update.disposition))
+
+
+@router.post(BANK + "/background", deprecated=True)
+def add_background(bank: InBank, update: BackgroundUpdate) -> BankProfile:
+    mission = "\n".join(filter(None, (bank.ensure().config.reflect_mission, update.content)))
+    return create_or_update_bank(bank, BankUpdate(mission=mission))
+
+
+def _profile(bank: Bank) -> BankProfile:
+    traits = {trait: getattr(bank.config, f"disposition_{trait}") or 3 for trait in Dispositions.model_fields}
+    mission = bank.config.reflect_mission or ""
+    disposition = Dispositions(**traits)
+    return BankProfile(bank_id=bank.id, name=bank.name, disposition=disposition, mission=mission, background=mission)
+
+
+def _summary(caller: Access, bank: Bank) -> BankSummary:
+    with caller.engine.store.read(bank) as db:
+        return BankSummary(
+            **dict(_profile(bank)),
+            created_at=bank.created_at,
+            updated_at=bank.updated_at,
+            fact_count=sum(stats.memories_by_type(db).values()),
+            last_document_at=documents.latest(db),
+            last_write_at=bank.last_write_at,
+        )
+
+
+def _config(bank: Bank) -> ConfigResponse:
+    reasons = INERT_KEYS | dict.fromkeys(NEEDS_A_MODEL, "no language model is set up")
+    inactive = {key: reasons[key] for key in bank.overrides if key in reasons}
+    config = bank.overrides | bank.config.model_dump(mode="json")
+    return ConfigResponse(bank_id=bank.id, config=config, overrides=bank.overrides, inactive=inactive)

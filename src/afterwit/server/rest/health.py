@@ -1,0 +1,51 @@
+"""Health and version."""
+
+import time
+
+from fastapi import Request, Response
+
+from afterwit.domain.errors import Unavailable
+from afterwit.server.rest.common import Caller, new_router
+from afterwit.server.wire.common import Json
+
+router = new_router("")
+
+# Clients turn features on by this number, so it names the contract that we follow, not our own release.
+CONTRACT_VERSION = "1.1.0"
+_STARTED = time.monotonic()
+
+
+@router.get("/health")
+@router.get("/health/ready")
+def health(caller: Caller, response: Response) -> Json:
+    try:
+        caller.engine.store.check()
+    except Unavailable:
+        response.status_code = 503
+        return {"status": "unhealthy", "database": "unreachable"}
+    return {"status": "healthy", "database": "connected"}
+
+
+@router.get("/health/live")
+async def liveness(request: Request) -> Json:
+    return {"status": "alive", "version": request.app.version, "uptime_seconds": time.monotonic() - _STARTED}
+
+
+@router.get("/version")
+@router.get("/v1/version", include_in_schema=False)
+async def version(caller: Caller, request: Request) -> Json:
+    settings = caller.engine.settings
+    features = {
+        "observations": False,
+        "mcp": False,
+        "worker": settings.worker_enabled,
+        "bank_config_api": True,
+        "bank_llm_health": False,
+        "file_upload_api": False,
+        "document_export_api": False,
+        "document_import_api": False,
+        "audit_log": False,
+        "llm_trace": False,
+        "store_document_text": settings.bank_defaults.store_document_text,
+    }
+    return {"api_version": CONTRACT_VERSION, "afterwit_version": request.app.version, "features": features}

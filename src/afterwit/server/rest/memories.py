@@ -1,0 +1,86 @@
+"""Listing, reading, editing and clearing memories."""
+
+from typing import Literal, cast
+from uuid import UUID
+
+from afterwit.domain.errors import InvalidInput
+from afterwit.domain.filters import Filter
+from afterwit.domain.memory import MEMORY_TYPES, MemoryType
+from afterwit.retain import withdraw
+from afterwit.retain.edit import Edit
+from afterwit.server.rest.common import InBank, Paged, Search, Tagged, new_router, page_fields, time_range
+from afterwit.server.rest.views import MemoryViews
+from afterwit.server.wire.common import Deleted, Page
+from afterwit.server.wire.memories import MemoryDetail, MemoryRow, MemoryUpdate, State
+from afterwit.store import entities, memories, tags
+from afterwit.store.memories import MemorySearch
+
+router = new_router()
+
+TimeField = Literal["created_at", "updated_at", "mentioned_at", "occurred_start", "occurred_end"]
+
+
+@router.get("/memories/list")
+def list_memories(
+    bank: InBank,
+    paging: Paged,
+    tagged: Tagged,
+    type: MemoryType | None = None,
+    q: Search = None,
+    state: State = "valid",
+    document_id: str | None = None,
+    entity_id: str | None = None,
+    time_field: TimeField | None = None,
+    start_date: str | None = None,
+    end_date: str | None = None,
+) -> Page[MemoryRow]:
+    with bank.read() as db:
+        search = MemorySearch(
+            filter=Filter(tags=tags.resolved(db, tagged), types=(type,) if type else MEMORY_TYPES),
+            text=q,
+            invalidated=state == "invalidated",
+            document_id=document_id,
+            entity=entities.get(db, entity_id).number if entity_id else None,
+            times=time_range(time_field, start_date, end_date),
+        )
+        found = memories.page(db, search, paging)
+        views = MemoryViews(db, found.items, scoped=tagged is not None)
+    return Page[MemoryRow](items=[views.row(memory) for memory in found.items], **page_fields(found, paging))
+
+
+@router.get("/memories/{memory_id}")
+def get_memory(bank: InBank, memory_id: str) -> MemoryDetail:
+    with bank.read() as db:
+        memory = memories.get(db, uuid_text(memory_id))
+        return MemoryViews(db, [memory]).detail(memory)
+
+
+@router.patch("/memories/{memory_id}")
+def update_memory(bank: InBank, memory_id: str, update: MemoryUpdate) -> MemoryDetail:
+    bank.engine.editor.edit(bank.get(), uuid_text(memory_id), _edit(update))
+    return get_memory(bank, memory_id)
+
+
+@router.delete("/memories")
+def clear_memories(bank: InBank, type: MemoryType | None = None) -> Deleted:
+    with bank.write() as db:
+        count = withdraw.clear(db, type)
+    return Deleted(message=f"Cleared {count} memories from bank '{bank.bank_id}'", deleted_count=count)
+
+
+def uuid_text(text: str) -> str:
+    try:
+        return str(UUID(text))
+    except ValueError:
+        raise InvalidInput(f"{text[:60]!r} is not a UUID") from None
+
+
+def _edit(update: MemoryUpdate) -> Edit:
+    given = {name: None if value == "" else value for name, value in update if value is not None}
+    if given.keys() <= {"resolve_entities"}:
+        raise InvalidInput("the request changes nothing")
+    if "fact_type" in given:
+        given["type"] = given.pop("fact_type")
+    if "state" in given:
+        given["valid"] = given.pop("state") == "valid"
+    return cast(Edit, given)

@@ -1,0 +1,98 @@
+"""Watching and steering background work."""
+
+from typing import Annotated
+
+from fastapi import Query
+
+from afterwit.domain.operation import Operation, Status
+from afterwit.domain.paging import Paging
+from afterwit.jobs import control
+from afterwit.server.rest.common import InBank, Offset, new_router, page_fields
+from afterwit.server.rest.memories import uuid_text
+from afterwit.server.wire.operations import ChildOperation, OperationChanged, OperationDetail, OperationList
+from afterwit.store import operations
+from afterwit.store.operations import OperationSearch
+
+router = new_router()
+
+
+@router.get("/operations")
+def list_operations(
+    bank: InBank,
+    status: Status | None = None,
+    type: str | None = None,
+    limit: Annotated[int, Query(ge=1, le=100)] = 20,
+    offset: Offset = 0,
+    exclude_parents: bool = False,
+) -> OperationList:
+    paging = Paging(limit, offset)
+    with bank.read() as db:
+        found = operations.page(db, OperationSearch(status=status, type=type, exclude_parents=exclude_parents), paging)
+    return OperationList(bank_id=bank.bank_id, operations=list(map(_detail, found.items)), **page_fields(found, paging))
+
+
+@router.get("/operations/{operation_id}")
+def get_operation(access: InBank, operation_id: str, include_payload: bool = False) -> OperationDetail:
+    operation_id = uuid_text(operation_id)
+    if bank := access.banks.find(access.bank_id):
+        with access.engine.store.read(bank) as db:
+            if operation := operations.find(db, operation_id):
+                detail = _detail(operation, operations.children(db, operation_id))
+                detail.task_payload = operation.payload if include_payload else None
+                return detail
+    return OperationDetail(id=operation_id, operation_id=operation_id, status="not_found")
+
+
+@router.delete("/operations/{operation_id}")
+def cancel_operation(bank: InBank, operation_id: str) -> OperationChanged:
+    with bank.write() as db:
+        control.cancel(db, uuid_text(operation_id))
+    return OperationChanged(message="Operation cancelled", operation_id=operation_id)
+
+
+@router.post("/operations/{operation_id}/retry")
+def retry_operation(bank: InBank, operation_id: str) -> OperationChanged:
+    with bank.write() as db:
+        control.retry(db, uuid_text(operation_id))
+    return OperationChanged(message="Operation queued again", operation_id=operation_id)
+
+
+@router.delete("/operations/{operation_id}/delete")
+def delete_operation(bank: InBank, operation_id: str) -> OperationChanged:
+    with bank.write() as db:
+        control.delete(db, uuid_text(operation_id))
+    return OperationChanged(message="Operation deleted", operation_id=operation_id)
+
+
+def _detail(operation: Operation, children: list[Operation] | None = None) -> OperationDetail:
+    result = operation.result
+    if children:
+        added = sum(child.result.get("unit_ids_count", 0) for child in children)
+        result = result | {"is_parent": True, "num_sub_batches": len(children), "unit_ids_count": added}
+    return OperationDetail(
+        id=operation.id,
+        operation_id=operation.id,
+        status=operation.status,
+        task_type=operation.type,
+        operation_type=operation.type,
+        items_count=result.get("items_count", 0),
+        document_id=operation.subject,
+        created_at=operation.created_at,
+        updated_at=operation.updated_at,
+        completed_at=operation.completed_at,
+        error_message=operation.error,
+        retry_count=operation.failures,
+        next_retry_at=operation.due_at if operation.status == "pending" and operation.error else None,
+        result_metadata=result,
+        child_operations=[_child(index, child) for index, child in enumerate(children or (), 1)] or None,
+    )
+
+
+def _child(index: int, child: Operation) -> ChildOperation:
+    return ChildOperation(
+        operation_id=child.id,
+        status=child.status,
+        sub_batch_index=index,
+        items_count=child.result.get("items_count"),
+        error_message=child.error,
+    )

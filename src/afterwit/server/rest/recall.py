@@ -1,0 +1,73 @@
+"""Recall."""
+
+from afterwit.domain.memory import Memory
+from afterwit.domain.time import Period, now, parse_time
+from afterwit.recall.query import Floors, Query, Result
+from afterwit.recall.sources import source_chunks
+from afterwit.server.rest.common import InBank, new_router
+from afterwit.server.rest.views import MemoryViews, chunk_id
+from afterwit.server.wire.recall import (
+    RecalledChunk,
+    RecalledEntity,
+    RecalledMemory,
+    RecallRequest,
+    RecallResponse,
+    Scores,
+)
+from afterwit.store.session import Session
+
+router = new_router()
+
+_CHUNK_CANDIDATES = 200
+
+
+@router.post("/memories/recall")
+def recall(access: InBank, request: RecallRequest) -> RecallResponse:
+    query = _query(request)
+    # Integrations recall before their first retain, and break on a 404.
+    if (bank := access.banks.find(access.bank_id)) is None:
+        return RecallResponse(results=[])
+    recalled = access.engine.recaller.recall(bank, query)
+    found, include = [result.memory for result in recalled.results], request.include
+    with access.engine.store.read(bank) as db:
+        scoped = bool(query.filter.tags or query.filter.metadata)
+        views = MemoryViews(db, found, named=include.entities is not None, scoped=scoped)
+        response = RecallResponse(results=[_result(views, each) for each in recalled.results], trace=recalled.trace)
+        if include.entities:
+            response.entities = _entities(views)
+        if include.chunks:
+            response.chunks = _chunks(db, recalled.leading, include.chunks.max_tokens)
+    return response
+
+
+def _query(request: RecallRequest) -> Query:
+    window = request.temporal_window
+    return Query(
+        request.query,
+        filter=request.filter(request.types),
+        budget=request.budget,
+        max_tokens=request.max_tokens,
+        now=parse_time(request.query_timestamp) if request.query_timestamp else now(),
+        period=Period(window.start, window.end) if window else None,
+        floors=Floors(**request.min_scores.model_dump()) if request.min_scores else Floors(),
+        trace=request.trace,
+        leading=_CHUNK_CANDIDATES if request.include.chunks else 0,
+    )
+
+
+def _result(views: MemoryViews, result: Result) -> RecalledMemory:
+    scores = Scores(final=result.score, reranker=result.reranker, semantic=result.semantic, keyword=result.keyword)
+    return RecalledMemory(**views.cited(result.memory), entities=views.entities(result.memory) or None, scores=scores)
+
+
+def _entities(views: MemoryViews) -> dict[str, RecalledEntity]:
+    ids = {name: entity_id for named in views.names.values() for name, entity_id in named.items()}
+    return {name: RecalledEntity(entity_id=entity_id, canonical_name=name) for name, entity_id in ids.items()}
+
+
+def _chunks(db: Session, leading: list[Memory], max_tokens: int) -> dict[str, RecalledChunk]:
+    chunks = {}
+    for chunk, truncated in source_chunks(db, leading, max_tokens):
+        key = chunk_id(db.bank.id, chunk.document_id, chunk.position)
+        chunks[key] = RecalledChunk(id=key, text=chunk.text, chunk_index=chunk.position, truncated=truncated)
+    return chunks

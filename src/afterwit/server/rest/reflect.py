@@ -1,0 +1,61 @@
+"""Reflect."""
+
+from afterwit.reflect.question import Question, Reflection
+from afterwit.server.rest.common import InBank, in_own_threads, new_router
+from afterwit.server.rest.views import MemoryViews
+from afterwit.server.wire.common import Usage
+from afterwit.server.wire.recall import CitedMemory
+from afterwit.server.wire.reflect import (
+    BasedOn,
+    ReflectInclude,
+    ReflectRequest,
+    ReflectResponse,
+    ReflectTrace,
+    TracedToolCall,
+)
+from afterwit.store.session import Session
+
+router = new_router()
+
+
+@router.post("/reflect")
+@in_own_threads(32)
+def reflect(access: InBank, request: ReflectRequest) -> ReflectResponse:
+    bank, include = access.ensure(), request.include or ReflectInclude()
+    question = Question(
+        request.query,
+        context=request.context,
+        filter=request.filter(request.fact_types),
+        budget=request.budget,
+        max_tokens=request.max_tokens,
+        response_schema=request.response_schema,
+    )
+    reflection = access.engine.reflector.reflect(bank, question)
+    with access.engine.store.read(bank) as db:
+        return ReflectResponse(
+            text=reflection.text,
+            based_on=None if include.facts is None else _based_on(db, reflection),
+            structured_output=reflection.structured_output,
+            structured_output_error=reflection.structured_output_error,
+            usage=Usage(),
+            trace=_trace(reflection, include.tool_calls.output) if include.tool_calls else None,
+        )
+
+
+def _based_on(db: Session, reflection: Reflection) -> BasedOn:
+    views = MemoryViews(db, reflection.memories, named=False)
+    return BasedOn(memories=[CitedMemory(**views.cited(memory)) for memory in reflection.memories])
+
+
+def _trace(reflection: Reflection, with_output: bool) -> ReflectTrace:
+    tool_calls = [
+        TracedToolCall(
+            tool=call.tool,
+            input=call.input,
+            output=call.output if with_output else None,
+            duration_ms=call.milliseconds,
+            iteration=call.step,
+        )
+        for call in reflection.tool_calls
+    ]
+    return ReflectTrace(tool_calls=tool_calls)

@@ -1,0 +1,22 @@
+"""Retain."""
+
+from afterwit.server.rest.common import InBank, in_own_threads, new_router
+from afterwit.server.wire.common import Usage
+from afterwit.server.wire.retain import RetainRequest, RetainResponse
+
+router = new_router()
+
+
+@router.post("/memories")
+@in_own_threads(16)
+def retain(bank: InBank, request: RetainRequest) -> RetainResponse:
+    items = [each.item(request.document_tags) for each in request.items]
+    response = RetainResponse(bank_id=bank.bank_id, items_count=len(items), background=request.background)
+    if request.background:
+        operation_id = str(request.operation_id) if request.operation_id else None
+        response.operation_id = bank.engine.retainer.queue(bank.ensure(), items, operation_id)
+        return response
+    receipt = bank.engine.retainer.retain(bank.ensure(), items)
+    response.document_ids, response.memories_added = receipt.document_ids, len(receipt.memory_ids)
+    response.usage = Usage()
+    return response

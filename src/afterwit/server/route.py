@@ -1,0 +1,100 @@
+"""What every REST route does to a request before its own code runs."""
+
+import json
+import math
+from collections.abc import Callable, Coroutine, Iterator
+from typing import Any
+from urllib.parse import quote, unquote, urlencode
+
+from anyio import to_thread
+from fastapi import Request, Response
+from fastapi.dependencies.models import Dependant
+from fastapi.exceptions import RequestValidationError
+from fastapi.routing import APIRoute
+from pydantic import BaseModel
+
+from afterwit.domain import limits
+from afterwit.domain.errors import InvalidInput
+from afterwit.text.clean import clean
+
+_PARSE_IN_A_THREAD = 65_536
+
+
+class Route(APIRoute):
+    """Cleans all incoming text, and names in `X-Ignored-Params` whatever the route does not read."""
+
+    def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
+        handle = super().get_route_handler()
+        query_names = set(_query_names(self.dependant))
+        body_names = self._body_names()
+
+        async def handle_cleaned(raw: Request) -> Response:
+            request = _CleanRequest(_cleaned_scope(raw), raw.receive)
+            ignored = request.query_params.keys() - query_names
+            if body_names is not None and await request.body() and isinstance(body := await request.json(), dict):
+                ignored |= body.keys() - body_names
+            response = await handle(request)
+            if ignored:
+                response.headers["X-Ignored-Params"] = ", ".join(quote(name[:60]) for name in sorted(ignored)[:30])
+            return response
+
+        return handle_cleaned
+
+    def _body_names(self) -> set[str] | None:
+        annotation = self.body_field.field_info.annotation if self.body_field else None
+        for shape in (annotation, *getattr(annotation, "__args__", ())):
+            if isinstance(shape, type) and issubclass(shape, BaseModel):
+                return {field.alias or name for name, field in shape.model_fields.items()}
+        return None
+
+
+def _query_names(dependant: Dependant) -> Iterator[str]:
+    yield from (parameter.alias for parameter in dependant.query_params)
+    for dependency in dependant.dependencies:
+        yield from _query_names(dependency)
+
+
+def _cleaned_scope(request: Request) -> Any:
+    # Paths are routed still encoded (see `guard`). A bank id is a name, so a bad one is refused rather than cleaned.
+    path = {name: unquote(value) for name, value in request.path_params.items()}
+    request.scope["path_params"] = {name: value if name == "bank_id" else clean(value) for name, value in path.items()}
+    query = [(name, clean(value)) for name, value in request.query_params.multi_items()]
+    request.scope["query_string"] = urlencode(query).encode()
+    return request.scope
+
+
+class _CleanRequest(Request):
+    async def json(self) -> Any:
+        if not hasattr(self, "_json"):
+            body = await self.body()
+            small = len(body) < _PARSE_IN_A_THREAD
+            self._json = parse_json(body) if small else await to_thread.run_sync(parse_json, body)
+        return self._json
+
+
+def parse_json(body: bytes | str) -> Any:
+    text = body if isinstance(body, str) else body.decode("utf-8-sig", errors="replace")
+    try:
+        return cleaned(json.loads(text, strict=False))
+    except RecursionError:
+        raise _too_deep() from None
+    except ValueError as error:
+        raise RequestValidationError([{"loc": ["body"], "msg": f"not JSON: {error}", "type": "json_invalid"}]) from None
+
+
+def cleaned(value: Any, depth: int = 0) -> Any:
+    if isinstance(value, str):
+        return clean(value)
+    if depth > limits.NESTING:
+        raise _too_deep()
+    if isinstance(value, dict):
+        return {clean(key): cleaned(item, depth + 1) for key, item in value.items()}
+    if isinstance(value, list):
+        return [cleaned(item, depth + 1) for item in value]
+    if isinstance(value, float) and not math.isfinite(value):
+        raise InvalidInput("a number must be finite")
+    return value
+
+
+def _too_deep() -> InvalidInput:
+    return InvalidInput(f"JSON may be nested at most {limits.NESTING} deep")

@@ -1,0 +1,48 @@
+"""Running the server."""
+
+import logging
+import signal
+import socket
+import sys
+from contextlib import suppress
+
+import uvicorn
+
+from afterwit.domain.errors import SetupError
+from afterwit.domain.settings import Settings
+from afterwit.engine import Engine
+from afterwit.server.app import create_app
+
+_SHUTDOWN_SECONDS = 20
+
+
+def serve(settings: Settings) -> None:
+    """Returns once a signal has stopped the server and its work has been put down."""
+    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
+    logging.getLogger("afterwit").setLevel(settings.log_level.upper())
+    with _listen(settings) as listener, Engine(settings) as engine:
+        engine.encoders.load()
+        config = uvicorn.Config(
+            create_app(engine),
+            log_config=None,
+            access_log=False,
+            timeout_keep_alive=75,
+            timeout_graceful_shutdown=_SHUTDOWN_SECONDS,
+        )
+        host = f"[{settings.host}]" if ":" in settings.host else settings.host
+        print(f"Afterwit is listening on http://{host}:{listener.getsockname()[1]}", file=sys.stderr, flush=True)
+        # Uvicorn raises the signal again once it has stopped. As an interrupt, SIGTERM lets the engine close too.
+        signal.signal(signal.SIGTERM, signal.default_int_handler)
+        with suppress(KeyboardInterrupt):
+            uvicorn.Server(config).run([listener])
+
+
+def _listen(settings: Settings) -> socket.socket:
+    family = socket.AF_INET6 if ":" in settings.host else socket.AF_INET
+    try:
+        listener = socket.create_server((settings.host, settings.port), family=family, backlog=2048)
+    except (OSError, TypeError) as error:
+        raise SetupError(f"cannot listen on {settings.host}:{settings.port}: {error}") from None
+    # Accepted sockets inherit this. Without it, each response on a kept-alive connection waits 40 ms for an ACK.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener

@@ -1,0 +1,60 @@
+"""Listing, reading and editing memories."""
+
+from typing import Annotated, Literal
+
+from pydantic import BeforeValidator, Field
+
+from afterwit.domain import limits
+from afterwit.server.wire.common import GivenTime, Scopes, Shape, Time
+from afterwit.server.wire.recall import CitedMemory
+from afterwit.server.wire.retain import EntityName
+
+State = Literal["valid", "invalidated"]
+ClearableTime = Annotated[
+    GivenTime | Literal[""] | None, BeforeValidator(lambda v: v.strip() if isinstance(v, str) else v)
+]
+
+
+class StoredMemory(CitedMemory):
+    context: str = ""
+    date: str = ""
+    state: State = "valid"
+    invalidation_reason: str | None = None
+    invalidated_at: Time | None = None
+    edited_at: Time | None = None
+    updated_at: Time | None = None
+    consolidated_at: Time | None = None
+    consolidation_failed_at: Time | None = None
+    proof_count: int = 1
+    source_memory_ids: list[str] = []
+    kind: str
+    """Afterwit's addition: `passage`, `fact` or `observation`."""
+    speaker: str | None = None
+    """Afterwit's addition."""
+    span: tuple[int, int] | None = None
+    """Afterwit's addition: where its source is in the document's text, in code points."""
+
+
+class MemoryRow(StoredMemory):
+    fact_type: str
+    entities: str = ""
+
+
+class MemoryDetail(StoredMemory):
+    entities: list[str] = []
+    observation_scopes: Scopes | None = None
+
+
+class MemoryUpdate(Shape):
+    """Absent or null leaves a field as it is. An empty string clears the context or a date."""
+
+    text: str | None = Field(None, pattern=r"\S", max_length=limits.MEMORY_CHARACTERS)
+    context: str | None = Field(None, max_length=limits.CONTEXT_CHARACTERS)
+    occurred_start: ClearableTime = None
+    occurred_end: ClearableTime = None
+    mentioned_at: ClearableTime = None
+    fact_type: Literal["world", "experience"] | None = None
+    entities: list[EntityName] | None = Field(None, max_length=limits.ENTITIES)
+    resolve_entities: bool = True
+    state: State | None = None
+    reason: str | None = Field(None, max_length=limits.CONTEXT_CHARACTERS)

@@ -1,0 +1,117 @@
+"""Recall."""
+
+from typing import Literal, Self
+
+from pydantic import Field, field_validator, model_validator
+
+from afterwit.domain.config import Budget
+from afterwit.server.wire.common import GivenTime, Json, Scoped, Shape, Time, TokenBudget
+
+
+class EntityOptions(Shape):
+    max_tokens: int = 500
+
+
+class ChunkOptions(Shape):
+    max_tokens: TokenBudget = 8192
+
+
+class SourceFactOptions(Shape):
+    max_tokens: int = Field(4096, ge=-1)
+    max_tokens_per_observation: int = Field(-1, ge=-1)
+
+
+class RecallInclude(Shape):
+    entities: EntityOptions | None = Field(default_factory=EntityOptions)
+    chunks: ChunkOptions | None = None
+    source_facts: SourceFactOptions | None = None
+
+
+class MinScores(Shape):
+    semantic: float | None = None
+    keyword: float | None = None
+    reranker: float | None = None
+    final: float | None = None
+
+
+class TemporalWindow(Shape):
+    start: GivenTime
+    end: GivenTime
+
+    @model_validator(mode="after")
+    def _in_order(self) -> Self:
+        if self.start > self.end:
+            raise ValueError("the window ends before it starts")
+        return self
+
+
+class RecallRequest(Scoped):
+    query: str
+    types: list[Literal["world", "experience", "observation", "opinion"]] | None = None
+    prefer_observations: bool | None = None
+    budget: Budget = "mid"
+    max_tokens: TokenBudget = 4096
+    trace: bool = False
+    query_timestamp: str | None = None
+    include: RecallInclude = Field(default_factory=RecallInclude)
+    min_scores: MinScores | None = None
+    temporal_window: TemporalWindow | None = None
+
+    @field_validator("query")
+    @classmethod
+    def _not_blank(cls, query: str) -> str:
+        # Hindsight also refuses a query without letters, but agents pass on "👍" and "?" as users type them.
+        if not query.strip():
+            raise ValueError("query cannot be empty")
+        return query
+
+
+class Scores(Shape):
+    final: float
+    reranker: float | None = None
+    semantic: float | None = None
+    keyword: float | None = None
+
+
+class CitedMemory(Shape):
+    id: str
+    text: str
+    type: str
+    context: str | None = None
+    occurred_start: Time | None = None
+    occurred_end: Time | None = None
+    mentioned_at: Time | None = None
+    document_id: str | None = None
+    chunk_id: str | None = None
+    tags: list[str] = []
+    metadata: dict[str, str] = {}
+    attachments: list[Json] | None = None
+
+
+class RecalledMemory(CitedMemory):
+    entities: list[str] | None = None
+    source_fact_ids: list[str] | None = None
+    scores: Scores | None = None
+
+
+class RecalledEntity(Shape):
+    entity_id: str
+    canonical_name: str
+    observations: list[Json] = []
+
+
+class RecalledChunk(Shape):
+    id: str
+    text: str
+    chunk_index: int
+    truncated: bool = False
+    attachments: list[Json] | None = None
+
+
+class RecallResponse(Shape):
+    results: list[RecalledMemory]
+    trace: Json | None = None
+    entities: dict[str, RecalledEntity] | None = None
+    chunks: dict[str, RecalledChunk] | None = None
+    source_facts: dict[str, RecalledMemory] | None = None
+    source_facts_truncated: bool | None = None

@@ -1,0 +1,1 @@
+"""SQL, for SQLite and PostgreSQL alike. Each module holds the queries of one concept."""

@@ -1,0 +1,38 @@
+"""The change log, as a search index reads it."""
+
+from collections.abc import Iterator, Sequence
+
+from sqlalchemy import BigInteger, Text, cast, select, type_coerce
+
+from afterwit.store.schema import memories, mentions, tombstones
+from afterwit.store.session import AnyRow, Session
+
+BATCH = 8192
+
+_INDEXED = select(
+    *(memories.c[name] for name in ("number", "type", "speaker", "traits", "previous", "tokens", "embedder")),
+    memories.c.vector,
+    memories.c.terms,
+    # Left undecoded: the index wants numbers, and decodes each distinct set of labels once.
+    *(
+        type_coerce(memories.c[name], BigInteger).label(name)
+        for name in ("mentioned_at", "occurred_start", "occurred_end")
+    ),
+    *(cast(memories.c[name], Text).label(name) for name in ("tags", "metadata")),
+    memories.c.invalidated_at.is_(None).label("valid"),
+)
+
+
+def changed(db: Session, since: int) -> Iterator[Sequence[AnyRow]]:
+    query = _INDEXED.where(db.owns(memories), memories.c.version > since)
+    return db.run(query.execution_options(yield_per=BATCH) if since == 0 else query).partitions(BATCH)
+
+
+def deleted(db: Session, since: int) -> list[int]:
+    query = select(tombstones.c.number).where(db.owns(tombstones), tombstones.c.version > since)
+    return list(db.run(query).scalars())
+
+
+def mentions_of(db: Session, numbers: Sequence[int]) -> Sequence[AnyRow]:
+    query = select(mentions.c.memory, mentions.c.entity)
+    return db.run(query.where(db.owns(mentions), db.among(mentions.c.memory, numbers))).all()

@@ -1,0 +1,78 @@
+"""The store and its transactions."""
+
+import threading
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+
+from sqlalchemy import Connection, bindparam, exc, select, update
+
+from afterwit.domain.bank import Bank
+from afterwit.domain.errors import NotFound, Unavailable
+from afterwit.domain.settings import Settings
+from afterwit.store.connect import connect
+from afterwit.store.migrate import migrate
+from afterwit.store.schema import banks
+from afterwit.store.session import Session, Write
+
+_LOCK_BANK = (
+    update(banks)
+    .where(banks.c.key == bindparam("bank"))
+    .values(version=banks.c.version + 1)
+    .returning(banks.c.version, banks.c.last_number)
+)
+
+
+class Store:
+    def __init__(self, settings: Settings) -> None:
+        self.bank_defaults = settings.bank_defaults
+        self.work_queued = threading.Condition()
+        """Notified after a commit that may have made an operation due, so that workers need not wait for a poll."""
+        self._engine = connect(settings)
+        self._is_sqlite = self._engine.dialect.name == "sqlite"
+        # SQLite's waiting writers sleep and poll, so this process's threads queue here instead.
+        self._writer: AbstractContextManager[object] = threading.Lock() if self._is_sqlite else nullcontext()
+        try:
+            with self.transaction(write=True) as connection:
+                migrate(connection, settings.database_schema)
+        except BaseException:
+            self.close()
+            raise
+
+    @contextmanager
+    def transaction(self, *, write: bool = False) -> Iterator[Connection]:
+        try:
+            with self._writer if write else nullcontext(), self._engine.connect() as connection:
+                if self._is_sqlite:
+                    connection.exec_driver_sql("BEGIN IMMEDIATE" if write else "BEGIN")
+                yield connection
+                connection.commit()
+        except exc.OperationalError as error:
+            raise Unavailable(f"the database is unavailable: {str(error.orig).splitlines()[0]}") from error
+        except exc.TimeoutError as error:
+            raise Unavailable("the database is busy: no connection came free") from error
+
+    @contextmanager
+    def read(self, bank: Bank) -> Iterator[Session]:
+        with self.transaction() as connection:
+            yield Session(connection, bank)
+
+    @contextmanager
+    def write(self, bank: Bank) -> Iterator[Write]:
+        """Holds the bank's row lock, so a bank's writes are serial and its versions are in commit order."""
+        with self.transaction(write=True) as connection:
+            row = connection.execute(_LOCK_BANK, {"bank": bank.key}).first()
+            if row is None:
+                raise NotFound(f"Bank '{bank.id}' not found")
+            db = Write(connection, bank, row.version, row.last_number)
+            yield db
+            db.finish()
+        if db.queued_work:
+            with self.work_queued:
+                self.work_queued.notify_all()
+
+    def check(self) -> None:
+        with self.transaction() as connection:
+            connection.execute(select(banks.c.key).limit(1))
+
+    def close(self) -> None:
+        self._engine.dispose()

@@ -1,0 +1,148 @@
+"""Entities and the mentions that tie them to memories. An alias is a name that some memory used."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable
+from typing import Any
+
+from sqlalchemy import exists, func, select, true, union_all
+
+from afterwit.domain.entity import Entity, EntitySummary
+from afterwit.domain.errors import NotFound
+from afterwit.domain.filters import TagFilter
+from afterwit.domain.memory import Mention
+from afterwit.domain.paging import Listing, Paging
+from afterwit.store.memories import VALID
+from afterwit.store.schema import entities, memories, mentions
+from afterwit.store.session import AnySelect, Session, Write, as_row, columns, paged
+
+_ENTITIES = select(*columns(entities, Entity))
+_WITH_MEMORY = mentions.join(memories, (memories.c.bank == mentions.c.bank) & (memories.c.number == mentions.c.memory))
+_ITS_ENTITY = (entities.c.bank == mentions.c.bank) & (entities.c.number == mentions.c.entity)
+
+
+def called(db: Session, keys: Collection[str]) -> list[Entity]:
+    """The entities that have one of these keys as their name or their short name."""
+    if not keys:
+        return []
+    by = (_ENTITIES.where(db.owns(entities), db.among(key, keys)) for key in (entities.c.key, entities.c.short_key))
+    return list({row.number: Entity(**row._asdict()) for row in db.run(union_all(*by))}.values())
+
+
+def get(db: Session, entity_id: str) -> Entity:
+    if row := db.run(_ENTITIES.where(db.owns(entities), entities.c.id == entity_id)).first():
+        return Entity(**row._asdict())
+    raise NotFound(f"Entity {entity_id} not found")
+
+
+def add(db: Write, new: Iterable[Entity]) -> None:
+    db.insert(entities, map(as_row, new))
+
+
+def save(db: Write, changed: Iterable[Entity]) -> None:
+    db.update_each(entities, "number", map(as_row, changed))
+
+
+def add_mentions(db: Write, new: Iterable[Mention]) -> None:
+    db.insert(mentions, map(as_row, new))
+
+
+def remove_mentions(db: Write, numbers: Collection[int]) -> None:
+    """Also drops or renames what the bank knew only through them: a deleted text must not live on as a name."""
+    theirs = db.among(mentions.c.memory, numbers)
+    affected = db.run(select(mentions.c.entity).where(db.owns(mentions), theirs).distinct()).scalars().all()
+    if not affected:
+        return
+    db.delete(mentions, theirs)
+    touched = db.among(entities.c.number, affected)
+    db.delete(entities, touched, ~exists().where(_ITS_ENTITY))
+    unused_name = ~exists().where(_ITS_ENTITY, mentions.c.key == entities.c.key)
+    for number in db.run(select(entities.c.number).where(db.owns(entities), touched, unused_name)).scalars().all():
+        longest = select(mentions.c.name, mentions.c.key).where(db.owns(mentions), mentions.c.entity == number)
+        name, key = db.run(longest.order_by(func.length(mentions.c.name).desc()).limit(1)).one()
+        db.update(entities, entities.c.number == number, name=name, key=key, short_key=None)
+
+
+def mentioned_by(db: Session, numbers: Collection[int]) -> list[tuple[int, int]]:
+    query = select(mentions.c.memory, mentions.c.entity).where(db.owns(mentions), db.among(mentions.c.memory, numbers))
+    return [(memory, entity) for memory, entity in db.run(query)]
+
+
+def names(db: Session, numbers: Collection[int], *, scoped: bool = False) -> dict[int, dict[str, str]]:
+    """For each memory, its entities' ids by name.
+
+    A canonical name may come from a memory that a `scoped` reader cannot see, so that reader gets the fullest name
+    among these memories instead.
+    """
+    query = select(mentions.c.memory, entities.c.id, mentions.c.name if scoped else entities.c.name)
+    rows = db.run(query.where(_ITS_ENTITY, db.owns(mentions), db.among(mentions.c.memory, numbers))).all()
+    fullest = {entity_id: name for _, entity_id, name in sorted(rows, key=lambda row: _fullness(row[2]))}
+    found: dict[int, dict[str, str]] = defaultdict(dict)
+    for memory, entity_id, _ in rows:
+        found[memory][fullest[entity_id]] = entity_id
+    return found
+
+
+def page(
+    db: Session, tags: TagFilter | None, paging: Paging, only: Collection[int] | None = None
+) -> Listing[EntitySummary]:
+    """Most mentioned first. Counts, dates and names come only from the memories that pass the filter."""
+    when = memories.c.mentioned_at
+    query = _visible(db, tags, mentions.c.entity, func.count(), func.min(when), func.max(when))
+    query = query.where(true() if only is None else db.among(mentions.c.entity, only)).group_by(mentions.c.entity)
+    rows = paged(db.connection, query.order_by(func.count().desc(), mentions.c.entity), paging)
+    numbers = [row.entity for row in rows.items]
+    stored = {row.number: row for row in db.run(db.select(entities, db.among(entities.c.number, numbers)))}
+    written = _written_names(db, tags, numbers)
+    summaries = []
+    for number, count, first, last in rows.items:
+        if (entity := stored.get(number)) and (spellings := written[number]):
+            name = entity.name if entity.name in spellings else max(spellings, key=_fullness)
+            summaries.append(
+                EntitySummary(
+                    id=entity.id,
+                    name=name,
+                    kind=entity.kind,
+                    aliases=sorted(spellings - {name}),
+                    mention_count=count,
+                    first_seen=first,
+                    last_seen=last,
+                )
+            )
+    return Listing(summaries, rows.total)
+
+
+def summary(db: Session, entity_id: str, tags: TagFilter | None) -> EntitySummary:
+    if found := page(db, tags, Paging(), only=[get(db, entity_id).number]).items:
+        return found[0]
+    raise NotFound(f"Entity {entity_id} not found")
+
+
+def pairs(db: Session, tags: TagFilter | None, min_count: int, limit: int) -> list[Any]:
+    """Entities that appear together: both numbers, both ids, how often and when last; the commonest first."""
+    other, first, second = mentions.alias(), entities.alias(), entities.alias()
+    together = (other.c.bank == mentions.c.bank) & (other.c.memory == mentions.c.memory)
+    ends = (mentions.c.entity, other.c.entity, first.c.id, second.c.id)
+    query = (
+        _visible(db, tags, *ends, func.count(), func.max(memories.c.mentioned_at))
+        .join(other, together & (other.c.entity > mentions.c.entity))
+        .join(first, db.owns(first) & (first.c.number == mentions.c.entity))
+        .join(second, db.owns(second) & (second.c.number == other.c.entity))
+    )
+    query = query.group_by(*ends).having(func.count() >= min_count).order_by(func.count().desc(), *ends[:2])
+    return list(db.run(query.limit(limit)))
+
+
+def _visible(db: Session, tags: TagFilter | None, *wanted: Any) -> AnySelect:
+    return select(*wanted).select_from(_WITH_MEMORY).where(db.owns(mentions), VALID, db.tagged(memories.c.tags, tags))
+
+
+def _written_names(db: Session, tags: TagFilter | None, numbers: Collection[int]) -> dict[int, set[str]]:
+    query = _visible(db, tags, mentions.c.entity, mentions.c.name).where(db.among(mentions.c.entity, numbers))
+    written = defaultdict(set)
+    for entity, name in db.run(query.distinct()):
+        written[entity].add(name)
+    return written
+
+
+def _fullness(name: str) -> tuple[int, bool, str]:
+    return len(name), not name.islower(), name

@@ -1,0 +1,32 @@
+"""Links between memories: causes and citations."""
+
+from collections.abc import Collection, Iterable
+
+from sqlalchemy import select
+
+from afterwit.domain.memory import Link, LinkKind
+from afterwit.store.schema import links
+from afterwit.store.session import Condition, Session, Write, as_row, columns
+
+_LINKS = select(*columns(links, Link))
+
+
+def add(db: Write, new: Iterable[Link]) -> None:
+    db.insert(links, map(as_row, new))
+
+
+def leaving(db: Session, sources: Collection[int], kind: LinkKind) -> list[Link]:
+    return _where(db, db.among(links.c.source, sources), kind) if sources else []
+
+
+def arriving(db: Session, targets: Collection[int], kind: LinkKind) -> list[Link]:
+    return _where(db, db.among(links.c.target, targets), kind) if targets else []
+
+
+def remove_touching(db: Write, numbers: Collection[int], kind: LinkKind) -> None:
+    for end in (links.c.source, links.c.target):
+        db.delete(links, db.among(end, numbers), links.c.kind == kind)
+
+
+def _where(db: Session, condition: Condition, kind: LinkKind) -> list[Link]:
+    return [Link(*row) for row in db.run(_LINKS.where(db.owns(links), condition, links.c.kind == kind)).all()]

@@ -1,0 +1,162 @@
+"""Reading and writing memories. Every change stamps the row with the bank's version, for indexes to follow."""
+
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass, field, fields
+from datetime import timedelta, timezone
+from typing import Any
+
+from sqlalchemy import exists, func, select, true
+
+from afterwit.domain.errors import NotFound
+from afterwit.domain.filters import Filter
+from afterwit.domain.memory import MEMORY_TYPES, Encoding, Memory
+from afterwit.domain.paging import Listing, Paging, TimeRange
+from afterwit.domain.time import now
+from afterwit.store.schema import memories, mentions, tombstones
+from afterwit.store.session import (
+    AnyRow,
+    AnySelect,
+    Condition,
+    Session,
+    Write,
+    as_row,
+    columns,
+    containing,
+    during,
+    paged,
+)
+
+_FIELDS = [each.name for each in fields(Memory)]
+_MEMORIES = select(*columns(memories, Memory), memories.c.utc_offset)
+_LOCAL_TIMES = ("mentioned_at", "occurred_start", "occurred_end")
+
+VALID = memories.c.invalidated_at.is_(None)
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class MemorySearch:
+    filter: Filter = field(default_factory=Filter)
+    text: str | None = None
+    invalidated: bool = False
+    document_id: str | None = None
+    chunk: int | None = None
+    entity: int | None = None
+    times: TimeRange | None = None
+
+
+def by_number(db: Session, numbers: Collection[int]) -> dict[int, Memory]:
+    return {memory.number: memory for memory in where(db, db.among(memories.c.number, numbers))}
+
+
+def get(db: Session, memory_id: str) -> Memory:
+    if found := where(db, memories.c.id == memory_id):
+        return found[0]
+    raise NotFound(f"Memory unit '{memory_id}' not found")
+
+
+def of_documents(db: Session, ids: Collection[str]) -> list[Memory]:
+    return sorted(where(db, db.among(memories.c.document_id, ids)), key=lambda memory: memory.number)
+
+
+def of_chunks(db: Session, numbers: Collection[int]) -> list[Memory]:
+    return sorted(where(db, db.among(memories.c.chunk, numbers)), key=lambda memory: memory.number)
+
+
+def last_in_thread(db: Session, thread: int) -> Memory | None:
+    query = _MEMORIES.where(db.owns(memories), memories.c.thread == thread).order_by(memories.c.number.desc())
+    row = db.run(query.limit(1)).first()
+    return _memory(row) if row else None
+
+
+def where(db: Session, *conditions: Condition) -> list[Memory]:
+    return read(db, _MEMORIES.where(db.owns(memories), *conditions))
+
+
+def read(db: Session, query: AnySelect) -> list[Memory]:
+    return [_memory(row) for row in db.run(query).all()]
+
+
+def digests(db: Session, document_ids: Collection[str]) -> set[tuple[str, int]]:
+    query = select(memories.c.document_id, memories.c.digest)
+    return set(map(tuple, db.run(query.where(db.owns(memories), db.among(memories.c.document_id, document_ids)))))
+
+
+def numbers(db: Session, search: MemorySearch | None = None, *conditions: Condition) -> list[int]:
+    query = select(memories.c.number).where(db.owns(memories), *conditions, *(_matching(db, search) if search else ()))
+    return list(db.run(query).scalars())
+
+
+def numbers_of_documents(db: Session, ids: Collection[str]) -> list[int]:
+    return numbers(db, None, db.among(memories.c.document_id, ids))
+
+
+def numbers_of_type(db: Session, memory_type: str | None) -> list[int]:
+    return numbers(db, None, memories.c.type == memory_type if memory_type else true())
+
+
+def page(db: Session, search: MemorySearch, paging: Paging) -> Listing[Memory]:
+    query = _MEMORIES.where(db.owns(memories), *_matching(db, search))
+    order = [memories.c[search.times.field].desc()] if search.times else []
+    rows = paged(db.connection, query.order_by(*order, memories.c.number.desc()), paging)
+    return Listing([_memory(row) for row in rows.items], rows.total)
+
+
+def _matching(db: Session, search: MemorySearch) -> list[Condition]:
+    conditions = [~VALID if search.invalidated else VALID, *passing(db, search.filter), during(memories, search.times)]
+    if search.text:
+        conditions.append(containing(memories.c.text, search.text) | containing(memories.c.context, search.text))
+    if search.document_id is not None:
+        conditions.append(memories.c.document_id == search.document_id)
+    if search.chunk is not None:
+        conditions.append(memories.c.chunk == search.chunk)
+    if search.entity is not None:
+        mentioning = select(mentions.c.memory).where(db.owns(mentions), mentions.c.entity == search.entity)
+        conditions.append(memories.c.number.in_(mentioning))
+    return conditions
+
+
+def passing(db: Session, wanted: Filter) -> list[Condition]:
+    conditions = [db.tagged(memories.c.tags, wanted.tags)]
+    if set(wanted.types) != set(MEMORY_TYPES):
+        conditions.append(memories.c.type.in_(wanted.types))
+    for key, value in wanted.metadata.items():
+        pairs = (func.json_each if db.is_sqlite else func.jsonb_each_text)(memories.c.metadata)
+        pair = pairs.table_valued("key", "value")
+        conditions.append(exists().select_from(pair).where(pair.c.key == key, pair.c.value == value))
+    return conditions
+
+
+def add(db: Write, new: Iterable[tuple[Memory, Encoding]]) -> None:
+    db.insert(memories, (_row(db, memory) | as_row(encoding) for memory, encoding in new))
+
+
+def save(db: Write, changed: Iterable[Memory]) -> None:
+    db.update_each(memories, "number", (_row(db, memory) | {"updated_at": now()} for memory in changed))
+
+
+def save_encodings(db: Write, encodings: Mapping[int, Encoding]) -> None:
+    rows = (as_row(encoding) | {"number": number, "version": db.version} for number, encoding in encodings.items())
+    db.update_each(memories, "number", rows)
+
+
+def remove(db: Write, doomed: Collection[int]) -> None:
+    """Only the rows and their links. `retain.withdraw` is the way to delete, since it follows what they led to."""
+    db.delete(memories, db.among(memories.c.number, doomed))
+    db.insert(tombstones, ({"version": db.version, "number": number} for number in doomed))
+    db.changed_memories = True
+
+
+def _row(db: Write, memory: Memory) -> dict[str, Any]:
+    db.changed_memories = True
+    anchor = memory.mentioned_at or memory.occurred_start
+    offset = (anchor and anchor.utcoffset()) or timedelta()
+    return as_row(memory) | {"version": db.version, "utc_offset": int(offset.total_seconds())}
+
+
+def _memory(row: AnyRow) -> Memory:
+    values = dict(zip(_FIELDS, row, strict=False))
+    values["tags"] = tuple(values["tags"])
+    if offset := row[-1]:
+        zone = timezone(timedelta(seconds=offset))
+        values |= {name: values[name].astimezone(zone) for name in _LOCAL_TIMES if values[name]}
+    return Memory(**values)

@@ -1,0 +1,198 @@
+"""The first schema."""
+
+import sqlalchemy as sa
+from alembic import op
+from sqlalchemy.dialects.postgresql import JSONB
+
+revision = "0001"
+down_revision = None
+
+BANK_KEY = sa.BigInteger().with_variant(sa.Integer(), "sqlite")
+SEARCHABLE = sa.JSON().with_variant(JSONB(), "postgresql")
+
+
+def upgrade() -> None:
+    op.create_table(
+        "banks",
+        sa.Column("key", BANK_KEY, nullable=False),
+        sa.Column("tenant", sa.Text(), nullable=False),
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("overrides", sa.JSON(), nullable=False),
+        sa.Column("version", sa.BigInteger(), nullable=False),
+        sa.Column("last_number", sa.BigInteger(), nullable=False),
+        sa.Column("created_at", sa.BigInteger(), nullable=False),
+        sa.Column("updated_at", sa.BigInteger(), nullable=False),
+        sa.Column("last_write_at", sa.BigInteger()),
+        sa.PrimaryKeyConstraint("key", name="banks_pk"),
+        sa.UniqueConstraint("tenant", "id", name="banks_tenant_id_uq"),
+        sqlite_autoincrement=True,
+    )
+    op.create_table(
+        "documents",
+        sa.Column("bank", BANK_KEY, nullable=False),
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("content_hash", sa.Text(), nullable=False),
+        sa.Column("text_length", sa.BigInteger(), nullable=False),
+        sa.Column("is_array", sa.Boolean(), nullable=False),
+        sa.Column("tags", SEARCHABLE, nullable=False),
+        sa.Column("metadata", sa.JSON(), nullable=False),
+        sa.Column("retain_params", sa.JSON(), nullable=False),
+        sa.Column("observation_scopes", sa.JSON()),
+        sa.Column("created_at", sa.BigInteger(), nullable=False),
+        sa.Column("updated_at", sa.BigInteger(), nullable=False),
+        sa.ForeignKeyConstraint(["bank"], ["banks.key"], name="documents_bank_fk", ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("bank", "id", name="documents_pk"),
+    )
+    op.create_index("documents_by_time", "documents", ["bank", "created_at"])
+    op.create_table(
+        "entities",
+        sa.Column("bank", BANK_KEY, nullable=False),
+        sa.Column("number", sa.BigInteger(), nullable=False),
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("kind", sa.Text(), nullable=False),
+        sa.Column("key", sa.Text(), nullable=False),
+        sa.Column("short_key", sa.Text()),
+        sa.ForeignKeyConstraint(["bank"], ["banks.key"], name="entities_bank_fk", ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("bank", "number", name="entities_pk"),
+        sa.UniqueConstraint("bank", "id", name="entities_bank_id_uq"),
+    )
+    op.create_index("entities_by_key", "entities", ["bank", "key"])
+    op.create_index("entities_by_short_key", "entities", ["bank", "short_key"])
+    op.create_table(
+        "memories",
+        sa.Column("bank", BANK_KEY, nullable=False),
+        sa.Column("number", sa.BigInteger(), nullable=False),
+        sa.Column("version", sa.BigInteger(), nullable=False),
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("kind", sa.Text(), nullable=False),
+        sa.Column("type", sa.Text(), nullable=False),
+        sa.Column("speaker", sa.Text()),
+        sa.Column("traits", sa.Integer(), nullable=False),
+        sa.Column("tags", SEARCHABLE, nullable=False),
+        sa.Column("observation_scopes", sa.JSON()),
+        sa.Column("document_id", sa.Text()),
+        sa.Column("chunk", sa.BigInteger()),
+        sa.Column("span_start", sa.Integer(), nullable=False),
+        sa.Column("span_end", sa.Integer(), nullable=False),
+        sa.Column("digest", sa.BigInteger(), nullable=False),
+        sa.Column("thread", sa.BigInteger(), nullable=False),
+        sa.Column("previous", sa.BigInteger()),
+        sa.Column("utc_offset", sa.Integer(), nullable=False),
+        sa.Column("mentioned_at", sa.BigInteger()),
+        sa.Column("occurred_start", sa.BigInteger()),
+        sa.Column("occurred_end", sa.BigInteger()),
+        sa.Column("created_at", sa.BigInteger(), nullable=False),
+        sa.Column("updated_at", sa.BigInteger(), nullable=False),
+        sa.Column("edited_at", sa.BigInteger()),
+        sa.Column("invalidated_at", sa.BigInteger()),
+        sa.Column("invalidation_reason", sa.Text()),
+        sa.Column("tokens", sa.Integer(), nullable=False),
+        sa.Column("embedder", sa.BigInteger(), nullable=False),
+        sa.Column("vector", sa.LargeBinary(), nullable=False),
+        sa.Column("terms", sa.LargeBinary(), nullable=False),
+        sa.Column("metadata", SEARCHABLE, nullable=False),
+        sa.Column("context", sa.Text()),
+        sa.Column("date_note", sa.Text(), nullable=False),
+        sa.Column("text", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(["bank"], ["banks.key"], name="memories_bank_fk", ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("bank", "number", name="memories_pk"),
+        sa.UniqueConstraint("bank", "id", name="memories_bank_id_uq"),
+    )
+    op.create_index("memories_by_chunk", "memories", ["bank", "chunk"])
+    op.create_index("memories_by_document", "memories", ["bank", "document_id", "number"])
+    op.create_index("memories_by_thread", "memories", ["bank", "thread", "number"])
+    op.create_index("memories_by_version", "memories", ["bank", "version"])
+    op.create_table(
+        "operations",
+        sa.Column("bank", BANK_KEY, nullable=False),
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("number", sa.BigInteger(), nullable=False),
+        sa.Column("type", sa.Text(), nullable=False),
+        sa.Column("lane", sa.Text()),
+        sa.Column("queue", sa.Text(), nullable=False),
+        sa.Column("parent", sa.Text()),
+        sa.Column("subject", sa.Text()),
+        sa.Column("status", sa.Text(), nullable=False),
+        sa.Column("result", sa.JSON(), nullable=False),
+        sa.Column("error", sa.Text()),
+        sa.Column("failures", sa.Integer(), nullable=False),
+        sa.Column("claims", sa.Integer(), nullable=False),
+        sa.Column("lease", sa.Text()),
+        sa.Column("due_at", sa.BigInteger()),
+        sa.Column("created_at", sa.BigInteger(), nullable=False),
+        sa.Column("updated_at", sa.BigInteger(), nullable=False),
+        sa.Column("completed_at", sa.BigInteger()),
+        sa.Column("payload", sa.JSON()),
+        sa.ForeignKeyConstraint(["bank"], ["banks.key"], name="operations_bank_fk", ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("bank", "id", name="operations_pk"),
+    )
+    op.create_index("operations_by_id", "operations", ["id"])
+    op.create_index("operations_by_number", "operations", ["bank", "number"])
+    op.create_index("operations_by_parent", "operations", ["bank", "parent", "status"])
+    op.create_index("operations_by_queue", "operations", ["bank", "status", "queue", "number"])
+    op.create_index("operations_by_subject", "operations", ["bank", "subject"])
+    op.create_index("operations_due", "operations", ["lane", "due_at"])
+    op.create_table(
+        "tombstones",
+        sa.Column("bank", BANK_KEY, nullable=False),
+        sa.Column("version", sa.BigInteger(), nullable=False),
+        sa.Column("number", sa.BigInteger(), nullable=False),
+        sa.ForeignKeyConstraint(["bank"], ["banks.key"], name="tombstones_bank_fk", ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("bank", "version", "number", name="tombstones_pk"),
+    )
+    op.create_table(
+        "chunks",
+        sa.Column("bank", BANK_KEY, nullable=False),
+        sa.Column("number", sa.BigInteger(), nullable=False),
+        sa.Column("document_id", sa.Text(), nullable=False),
+        sa.Column("position", sa.Integer(), nullable=False),
+        sa.Column("start", sa.BigInteger(), nullable=False),
+        sa.Column("tags", SEARCHABLE, nullable=False),
+        sa.Column("created_at", sa.BigInteger(), nullable=False),
+        sa.Column("text", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["bank", "document_id"],
+            ["documents.bank", "documents.id"],
+            name="chunks_bank_document_id_fk",
+            ondelete="CASCADE",
+        ),
+        sa.ForeignKeyConstraint(["bank"], ["banks.key"], name="chunks_bank_fk", ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("bank", "number", name="chunks_pk"),
+    )
+    op.create_index("chunks_by_document", "chunks", ["bank", "document_id", "position"])
+    op.create_table(
+        "links",
+        sa.Column("bank", BANK_KEY, nullable=False),
+        sa.Column("source", sa.BigInteger(), nullable=False),
+        sa.Column("target", sa.BigInteger(), nullable=False),
+        sa.Column("kind", sa.Text(), nullable=False),
+        sa.Column("quote", sa.Text()),
+        sa.ForeignKeyConstraint(
+            ["bank", "source"], ["memories.bank", "memories.number"], name="links_bank_source_fk", ondelete="CASCADE"
+        ),
+        sa.ForeignKeyConstraint(
+            ["bank", "target"], ["memories.bank", "memories.number"], name="links_bank_target_fk", ondelete="CASCADE"
+        ),
+        sa.ForeignKeyConstraint(["bank"], ["banks.key"], name="links_bank_fk", ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("bank", "source", "target", "kind", name="links_pk"),
+    )
+    op.create_index("links_by_target", "links", ["bank", "target"])
+    op.create_table(
+        "mentions",
+        sa.Column("bank", BANK_KEY, nullable=False),
+        sa.Column("memory", sa.BigInteger(), nullable=False),
+        sa.Column("entity", sa.BigInteger(), nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("key", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["bank", "entity"], ["entities.bank", "entities.number"], name="mentions_bank_entity_fk", ondelete="CASCADE"
+        ),
+        sa.ForeignKeyConstraint(
+            ["bank", "memory"], ["memories.bank", "memories.number"], name="mentions_bank_memory_fk", ondelete="CASCADE"
+        ),
+        sa.ForeignKeyConstraint(["bank"], ["banks.key"], name="mentions_bank_fk", ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("bank", "memory", "entity", name="mentions_pk"),
+    )
+    op.create_index("mentions_by_entity", "mentions", ["bank", "entity", "key"])

@@ -1,0 +1,169 @@
+"""The job table.
+
+Only the head of each queue has a `due_at`, and finishing it makes the next one due from that moment. Taking the
+earliest due row is therefore one index look-up, keeps each queue in order, and gives banks their turns.
+"""
+
+import uuid
+from collections.abc import Collection
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+from sqlalchemy import Connection, func, select, true, tuple_, update
+
+from afterwit.domain.operation import UNFINISHED, Lane, Operation, Status
+from afterwit.domain.paging import Listing, Paging
+from afterwit.domain.time import now
+from afterwit.store.schema import banks, operations
+from afterwit.store.session import Condition, Session, Write, as_row, columns, paged
+
+_COLUMNS = columns(operations, Operation)
+_WITHOUT_PAYLOAD = select(*(column for column in _COLUMNS if column.name != "payload"))
+_UNFINISHED = operations.c.status.in_(UNFINISHED)
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class OperationSearch:
+    status: str | None = None
+    type: str | None = None
+    exclude_parents: bool = False
+
+
+def add(db: Write, operation: Operation) -> Operation:
+    operation.number = db.next_number()
+    if operation.lane and not _head(db, operation.queue):
+        operation.due_at = operation.due_at or now()
+        db.queued_work = True
+    else:
+        operation.due_at = None
+    db.insert(operations, [as_row(operation)])
+    if operation.parent:
+        _follow_children(db, operation.parent)
+    return operation
+
+
+def find(db: Session, operation_id: str) -> Operation | None:
+    row = db.run(select(*_COLUMNS).where(db.owns(operations), operations.c.id == operation_id)).first()
+    return Operation(**row._asdict()) if row else None
+
+
+def used_by_another_bank(db: Session, operation_id: str) -> bool:
+    query = select(banks.c.key).join(operations).where(operations.c.id == operation_id, banks.c.key != db.bank.key)
+    return db.run(query.where(banks.c.tenant == db.bank.tenant)).first() is not None
+
+
+def children(db: Session, parent: str) -> list[Operation]:
+    return _where(db, operations.c.parent == parent)
+
+
+def unfinished(db: Session, operation_type: str) -> list[Operation]:
+    return _where(db, _UNFINISHED, operations.c.type == operation_type)
+
+
+def count_unfinished(db: Session) -> int:
+    return db.count(operations, _UNFINISHED)
+
+
+def page(db: Session, search: OperationSearch, paging: Paging) -> Listing[Operation]:
+    query = _WITHOUT_PAYLOAD.where(
+        db.owns(operations),
+        operations.c.status == search.status if search.status else true(),
+        operations.c.type == search.type if search.type else true(),
+        operations.c.lane.is_not(None) if search.exclude_parents else true(),
+    )
+    rows = paged(db.connection, query.order_by(operations.c.number.desc()), paging)
+    return Listing([Operation(**row._asdict()) for row in rows.items], rows.total)
+
+
+def change(db: Write, operation: Operation, **values: Any) -> None:
+    db.update(operations, operations.c.id == operation.id, updated_at=now(), **values)
+
+
+def holds_lease(db: Write, operation: Operation) -> bool:
+    """Locks the row, so nobody can take the job over before this transaction ends."""
+    mine = (operations.c.id == operation.id) & (operations.c.lease == operation.lease)
+    return db.update(operations, mine, updated_at=now()) == 1
+
+
+def finish(db: Write, operation: Operation, status: Status, **values: Any) -> None:
+    # A payload is kept only while a retry could need it: it is a second copy of the caller's text.
+    spent = {"payload": None} if status == "completed" else {}
+    change(db, operation, status=status, due_at=None, lease=None, completed_at=now(), **spent, **values)
+    _advance(db, operation)
+
+
+def postpone(db: Write, operation: Operation, until: datetime, **values: Any) -> None:
+    change(db, operation, status="pending", due_at=until, lease=None, **values)
+    db.queued_work = True
+    if operation.parent:
+        _follow_children(db, operation.parent)
+
+
+def requeue(db: Write, operation: Operation) -> None:
+    """Put a finished job at the back of its queue."""
+    fresh = {"failures": 0, "claims": 0, "error": None, "completed_at": None}
+    change(db, operation, status="pending", number=db.next_number(), **fresh)
+    _advance(db, operation)
+
+
+def remove(db: Write, operation_id: str) -> None:
+    db.delete(operations, operations.c.parent == operation_id)
+    db.delete(operations, operations.c.id == operation_id)
+
+
+def any_due(connection: Connection, lane: Lane) -> datetime | None:
+    """When the lane next has work."""
+    return connection.execute(select(func.min(operations.c.due_at)).where(operations.c.lane == lane)).scalar()
+
+
+def claim(connection: Connection, lane: Lane, types: Collection[str], until: datetime) -> tuple[int, Operation] | None:
+    """Lease the job that has been due longest. A job whose lease ran out is due again."""
+    key = (operations.c.bank, operations.c.id)
+    due = select(*key).where(operations.c.lane == lane, operations.c.due_at <= now(), operations.c.type.in_(types))
+    first = connection.execute(due.order_by(operations.c.due_at).limit(1).with_for_update(skip_locked=True)).first()
+    if first is None:
+        return None
+    taken = {"status": "processing", "lease": uuid.uuid4().hex, "due_at": until, "claims": operations.c.claims + 1}
+    query = update(operations).where(tuple_(*key) == tuple(first)).values(**taken, updated_at=now())
+    return first.bank, Operation(**connection.execute(query.returning(*_COLUMNS)).one()._asdict())
+
+
+def renew(connection: Connection, bank: int, operation: Operation, until: datetime) -> None:
+    mine = (operations.c.id == operation.id) & (operations.c.lease == operation.lease)
+    connection.execute(update(operations).where(operations.c.bank == bank, mine).values(due_at=until))
+
+
+def _where(db: Session, *conditions: Condition) -> list[Operation]:
+    rows = db.run(_WITHOUT_PAYLOAD.where(db.owns(operations), *conditions))
+    return sorted((Operation(**row._asdict()) for row in rows), key=lambda operation: operation.number)
+
+
+def _head(db: Session, queue: str) -> Any:
+    query = select(operations.c.id, operations.c.due_at).where(db.owns(operations), operations.c.queue == queue)
+    # One look-up per status reads a single index entry, however long the queue is. Pending comes first because a
+    # worker may claim the head between the two.
+    waiting, running = (
+        db.run(query.where(operations.c.status == status).order_by(operations.c.number).limit(1)).first()
+        for status in ("pending", "processing")
+    )
+    return running or waiting
+
+
+def _advance(db: Write, operation: Operation) -> None:
+    if (head := _head(db, operation.queue)) and head.due_at is None:
+        db.update(operations, operations.c.id == head.id, due_at=now())
+    db.queued_work = True
+    if operation.parent:
+        _follow_children(db, operation.parent)
+
+
+def _follow_children(db: Write, parent: str) -> None:
+    """A parent is as far along as its least advanced child."""
+    query = select(operations.c.error).where(db.owns(operations), operations.c.parent == parent).limit(1)
+    for status in ("processing", "pending", "failed", "cancelled", "completed"):
+        if child := db.run(query.where(operations.c.status == status)).first():
+            ended = None if status in UNFINISHED else now()
+            values = {"status": status, "error": child.error, "updated_at": now(), "completed_at": ended}
+            db.update(operations, operations.c.id == parent, **values)
+            return

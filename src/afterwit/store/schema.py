@@ -1,0 +1,235 @@
+"""The tables. A test checks that the migrations arrive at exactly this."""
+
+from datetime import UTC, datetime, timedelta
+from typing import Any
+
+from sqlalchemy import (
+    JSON,
+    BigInteger,
+    Boolean,
+    Column,
+    Dialect,
+    ForeignKey,
+    ForeignKeyConstraint,
+    Index,
+    Integer,
+    LargeBinary,
+    MetaData,
+    PrimaryKeyConstraint,
+    Table,
+    Text,
+    TypeDecorator,
+    UniqueConstraint,
+)
+from sqlalchemy.dialects.postgresql import JSONB
+
+EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+MICROSECOND = timedelta(microseconds=1)
+
+
+class Instant(TypeDecorator[datetime]):
+    """Microseconds since 1970: one form that both databases order, group and load quickly."""
+
+    impl = BigInteger
+    cache_ok = True
+
+    def process_bind_param(self, value: datetime | None, dialect: Dialect) -> int | None:
+        return None if value is None else (value - EPOCH) // MICROSECOND
+
+    def process_result_value(self, value: int | None, dialect: Dialect) -> datetime | None:
+        return None if value is None else EPOCH + value * MICROSECOND
+
+
+Json = JSON(none_as_null=True)
+Searchable = JSON().with_variant(JSONB(), "postgresql")
+# SQLite promises not to reuse keys only for a column declared INTEGER.
+BankKey = BigInteger().with_variant(Integer(), "sqlite")
+
+metadata = MetaData(
+    naming_convention={
+        "pk": "%(table_name)s_pk",
+        "ix": "%(column_0_N_label)s_ix",
+        "uq": "%(table_name)s_%(column_0_N_name)s_uq",
+        "fk": "%(table_name)s_%(column_0_N_name)s_fk",
+    }
+)
+
+
+def _required(name: str, kind: Any) -> Column[Any]:
+    return Column(name, kind, nullable=False)
+
+
+def _bank_table(name: str, key: list[str], *parts: Any) -> Table:
+    """Every key leads with the bank, so that tables can be partitioned by it."""
+    bank: Column[int] = Column("bank", BankKey, ForeignKey("banks.key", ondelete="CASCADE"), nullable=False)
+    return Table(name, metadata, bank, *parts, PrimaryKeyConstraint("bank", *key))
+
+
+def _belongs_to(column: str, target: str) -> ForeignKeyConstraint:
+    table = target.partition(".")[0]
+    return ForeignKeyConstraint(["bank", column], [f"{table}.bank", target], ondelete="CASCADE")
+
+
+banks = Table(
+    "banks",
+    metadata,
+    Column("key", BankKey, primary_key=True),
+    _required("tenant", Text),
+    _required("id", Text),
+    _required("name", Text),
+    _required("overrides", Json),
+    _required("version", BigInteger),
+    _required("last_number", BigInteger),
+    _required("created_at", Instant),
+    _required("updated_at", Instant),
+    Column("last_write_at", Instant),
+    UniqueConstraint("tenant", "id"),
+    sqlite_autoincrement=True,
+)
+
+documents = _bank_table(
+    "documents",
+    ["id"],
+    _required("id", Text),
+    _required("content_hash", Text),
+    _required("text_length", BigInteger),
+    _required("is_array", Boolean),
+    _required("tags", Searchable),
+    _required("metadata", Json),
+    _required("retain_params", Json),
+    Column("observation_scopes", Json),
+    _required("created_at", Instant),
+    _required("updated_at", Instant),
+    Index("documents_by_time", "bank", "created_at"),
+)
+
+chunks = _bank_table(
+    "chunks",
+    ["number"],
+    _required("number", BigInteger),
+    _required("document_id", Text),
+    _required("position", Integer),
+    _required("start", BigInteger),
+    _required("tags", Searchable),
+    _required("created_at", Instant),
+    _required("text", Text),
+    _belongs_to("document_id", "documents.id"),
+    Index("chunks_by_document", "bank", "document_id", "position"),
+)
+
+memories = _bank_table(
+    "memories",
+    ["number"],
+    _required("number", BigInteger),
+    # The bank's version at the last change. With `tombstones`, this is the change log that indexes follow.
+    _required("version", BigInteger),
+    _required("id", Text),
+    _required("kind", Text),
+    _required("type", Text),
+    Column("speaker", Text),
+    _required("traits", Integer),
+    _required("tags", Searchable),
+    Column("observation_scopes", Json),
+    Column("document_id", Text),
+    Column("chunk", BigInteger),
+    _required("span_start", Integer),
+    _required("span_end", Integer),
+    _required("digest", BigInteger),
+    _required("thread", BigInteger),
+    Column("previous", BigInteger),
+    # Seconds east of UTC, so that "yesterday" still falls on the writer's own date when it is read back.
+    _required("utc_offset", Integer),
+    Column("mentioned_at", Instant),
+    Column("occurred_start", Instant),
+    Column("occurred_end", Instant),
+    _required("created_at", Instant),
+    _required("updated_at", Instant),
+    Column("edited_at", Instant),
+    Column("invalidated_at", Instant),
+    Column("invalidation_reason", Text),
+    _required("tokens", Integer),
+    # Names the embedder that made the vector; vectors of two embedders cannot be compared.
+    _required("embedder", BigInteger),
+    _required("vector", LargeBinary),
+    _required("terms", LargeBinary),
+    _required("metadata", Searchable),
+    Column("context", Text),
+    _required("date_note", Text),
+    _required("text", Text),
+    UniqueConstraint("bank", "id"),
+    Index("memories_by_version", "bank", "version"),
+    Index("memories_by_document", "bank", "document_id", "number"),
+    Index("memories_by_chunk", "bank", "chunk"),
+    Index("memories_by_thread", "bank", "thread", "number"),
+)
+
+tombstones = _bank_table(
+    "tombstones", ["version", "number"], _required("version", BigInteger), _required("number", BigInteger)
+)
+
+entities = _bank_table(
+    "entities",
+    ["number"],
+    _required("number", BigInteger),
+    _required("id", Text),
+    _required("name", Text),
+    _required("kind", Text),
+    _required("key", Text),
+    Column("short_key", Text),
+    UniqueConstraint("bank", "id"),
+    Index("entities_by_key", "bank", "key"),
+    Index("entities_by_short_key", "bank", "short_key"),
+)
+
+mentions = _bank_table(
+    "mentions",
+    ["memory", "entity"],
+    _required("memory", BigInteger),
+    _required("entity", BigInteger),
+    _required("name", Text),
+    _required("key", Text),
+    _belongs_to("memory", "memories.number"),
+    _belongs_to("entity", "entities.number"),
+    Index("mentions_by_entity", "bank", "entity", "key"),
+)
+
+links = _bank_table(
+    "links",
+    ["source", "target", "kind"],
+    _required("source", BigInteger),
+    _required("target", BigInteger),
+    _required("kind", Text),
+    Column("quote", Text),
+    _belongs_to("source", "memories.number"),
+    _belongs_to("target", "memories.number"),
+    Index("links_by_target", "bank", "target"),
+)
+
+operations = _bank_table(
+    "operations",
+    ["id"],
+    _required("id", Text),
+    _required("number", BigInteger),
+    _required("type", Text),
+    Column("lane", Text),
+    _required("queue", Text),
+    Column("parent", Text),
+    Column("subject", Text),
+    _required("status", Text),
+    _required("result", Json),
+    Column("error", Text),
+    _required("failures", Integer),
+    _required("claims", Integer),
+    Column("lease", Text),
+    Column("due_at", Instant),
+    _required("created_at", Instant),
+    _required("updated_at", Instant),
+    Column("completed_at", Instant),
+    Column("payload", Json),
+    Index("operations_by_number", "bank", "number"),
+    Index("operations_by_queue", "bank", "status", "queue", "number"),
+    Index("operations_by_parent", "bank", "parent", "status"),
+    Index("operations_by_subject", "bank", "subject"),
+    Index("operations_by_id", "id"),
+    Index("operations_due", "lane", "due_at"),
+)

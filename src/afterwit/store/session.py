@@ -1,0 +1,150 @@
+"""A transaction on one bank, and the few expressions that the two databases spell differently."""
+
+import json
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import fields
+from typing import Any
+
+from sqlalchemy import (
+    ColumnElement,
+    Connection,
+    CursorResult,
+    Executable,
+    Row,
+    Select,
+    Table,
+    TableValuedAlias,
+    and_,
+    any_,
+    bindparam,
+    delete,
+    func,
+    insert,
+    literal,
+    select,
+    true,
+    update,
+)
+from sqlalchemy.dialects.postgresql import ARRAY
+
+from afterwit.domain.bank import Bank
+from afterwit.domain.filters import TagFilter, evaluate
+from afterwit.domain.paging import Listing, Paging, TimeRange
+from afterwit.domain.time import now
+from afterwit.store.schema import banks
+
+Condition = ColumnElement[bool]
+AnyRow = Row[*tuple[Any, ...]]
+AnySelect = Select[*tuple[Any, ...]]
+
+
+class Session:
+    def __init__(self, connection: Connection, bank: Bank) -> None:
+        self.connection = connection
+        self.bank = bank
+        self.is_sqlite = connection.dialect.name == "sqlite"
+
+    def run(self, statement: Executable, parameters: Any = None) -> CursorResult[*tuple[Any, ...]]:
+        return self.connection.execute(statement, parameters)
+
+    def owns(self, table: Any) -> Condition:
+        condition: Condition = table.c.bank == self.bank.key
+        return condition
+
+    def select(self, table: Table, *conditions: Condition) -> AnySelect:
+        return select(table).where(self.owns(table), *conditions)
+
+    def count(self, table: Table, *conditions: Condition) -> int:
+        return int(self.run(select(func.count()).where(self.owns(table), *conditions)).scalar_one())
+
+    def among(self, column: ColumnElement[Any], values: Collection[Any]) -> Condition:
+        """`column IN values` as one parameter, so the list may be of any length."""
+        if not self.is_sqlite:
+            return column == any_(literal(list(values), ARRAY(column.type)))
+        return column.in_(select(func.json_each(json.dumps(list(values))).table_valued("value").c.value))
+
+    def elements(self, column: ColumnElement[Any]) -> TableValuedAlias:
+        """The strings of a JSON array, as a table with the column `value`."""
+        function = func.json_each if self.is_sqlite else func.jsonb_array_elements_text
+        return function(column).table_valued("value", joins_implicitly=True)
+
+    def tagged(self, column: ColumnElement[Any], condition: TagFilter | None) -> Condition:
+        def hits(tags: frozenset[str]) -> ColumnElement[int]:
+            each = self.elements(column)
+            wanted = self.among(each.c.value.cast(banks.c.id.type), tags)
+            return select(func.count()).select_from(each).where(wanted).correlate_except(each).scalar_subquery()
+
+        size = (func.json_array_length if self.is_sqlite else func.jsonb_array_length)(column)
+        return true() if condition is None else and_(evaluate(condition, hits, size))
+
+
+class Write(Session):
+    def __init__(self, connection: Connection, bank: Bank, version: int, last_number: int) -> None:
+        super().__init__(connection, bank)
+        self.version = version
+        self.queued_work = False
+        self.changed_memories = False
+        self._last_number = self._stored_number = last_number
+
+    def next_number(self) -> int:
+        """A key for a new row. One counter serves all of a bank's tables."""
+        self._last_number += 1
+        return self._last_number
+
+    def insert(self, table: Table, rows: Iterable[Mapping[str, Any]]) -> None:
+        if values := [{**row, "bank": self.bank.key} for row in rows]:
+            self.run(insert(table), values)
+
+    def update(self, table: Table, *conditions: Condition, **values: Any) -> int:
+        return self.run(update(table).where(self.owns(table), *conditions).values(values)).rowcount
+
+    def update_each(self, table: Table, key: str, rows: Iterable[Mapping[str, Any]]) -> None:
+        """Write each row's columns to the stored row with the same `key`."""
+        if values := [{"_key": row[key]} | {name: row[name] for name in row if name != key} for row in rows]:
+            self.run(update(table).where(self.owns(table), table.c[key] == bindparam("_key")), values)
+
+    def delete(self, table: Table, *conditions: Condition) -> int:
+        return self.run(delete(table).where(self.owns(table), *conditions)).rowcount
+
+    def finish(self) -> None:
+        values: dict[str, Any] = {"last_write_at": now()} if self.changed_memories else {}
+        if values or self._last_number != self._stored_number:
+            self.run(update(banks).where(banks.c.key == self.bank.key).values(last_number=self._last_number, **values))
+
+
+def paged(connection: Connection, query: AnySelect, paging: Paging) -> Listing[AnyRow]:
+    total = connection.execute(select(func.count()).select_from(query.order_by(None).subquery())).scalar_one()
+    return Listing(list(connection.execute(query.limit(paging.limit).offset(paging.offset))), total)
+
+
+def containing(column: ColumnElement[Any], text: str | None) -> Condition:
+    return func.lower(column).contains(func.lower(_escaped(text)), escape="\\") if text else true()
+
+
+def like(column: ColumnElement[Any], pattern: str) -> Condition:
+    """Only `*` is a wildcard."""
+    return func.lower(column).like(func.lower(_escaped(pattern).replace("*", "%")), escape="\\")
+
+
+def _escaped(text: str) -> str:
+    return text.replace("\\", "\\\\").replace("%", "\\%").replace("_", "\\_")
+
+
+def during(table: Table, times: TimeRange | None) -> Condition:
+    if times is None:
+        return true()
+    column = table.c[times.field]
+    return and_(
+        column.is_not(None),
+        column >= times.start if times.start else true(),
+        column < times.end if times.end else true(),
+    )
+
+
+def as_row(record: Any) -> dict[str, Any]:
+    return {field.name: getattr(record, field.name) for field in fields(record)}
+
+
+def columns(table: Table, record: type) -> Sequence[ColumnElement[Any]]:
+    """The columns that hold a dataclass's fields."""
+    return [table.c[field.name] for field in fields(record)]
