@@ -1,1 +1,30 @@
 """Long-term memory for AI agents."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from afterwit.domain.errors import AfterwitError, Conflict, InvalidInput, NotFound, SetupError, TooLarge, Unavailable
+
+__all__ = [
+    "Afterwit",
+    "AfterwitError",
+    "AsyncAfterwit",
+    "Conflict",
+    "InvalidInput",
+    "NotFound",
+    "SetupError",
+    "TooLarge",
+    "Unavailable",
+]
+
+if TYPE_CHECKING:
+    from afterwit.client import Afterwit, AsyncAfterwit
+else:
+    # The clients load on first use, because every module of the package, and `afterwit --help`, imports this one.
+    def __getattr__(name):
+        if name not in __all__:
+            raise AttributeError(f"module 'afterwit' has no attribute {name!r}")
+        return getattr(import_module("afterwit.client"), name)
+
+    def __dir__():
+        return sorted({*globals(), *__all__})

@@ -1,0 +1,136 @@
+"""Listing, reading and correcting memories."""
+
+from collections.abc import Sequence
+from typing import Any, Literal
+
+from afterwit.client.calls import Mode, Resource, method
+from afterwit.client.request import Groups, When, bank_path, given, item_path
+from afterwit.domain.filters import TagMatch
+from afterwit.domain.memory import MemoryType
+from afterwit.server.wire.common import Deleted, Page
+from afterwit.server.wire.entities import MemoryGraph
+from afterwit.server.wire.memories import MemoryDetail, MemoryRow, State
+
+TimeField = Literal["created_at", "updated_at", "mentioned_at", "occurred_start", "occurred_end"]
+
+
+class Memories(Resource[Mode]):
+    """What recall chooses from."""
+
+    @method
+    def list(
+        self,
+        bank: str,
+        *,
+        search: str | None = None,
+        type: MemoryType | None = None,
+        state: State = "valid",
+        document_id: str | None = None,
+        entity_id: str | None = None,
+        tags: Sequence[str] | None = None,
+        tags_match: TagMatch = "any",
+        tag_groups: Groups | None = None,
+        time_field: TimeField | None = None,
+        start: When | None = None,
+        end: When | None = None,
+        limit: int = 100,
+        offset: int = 0,
+    ) -> Page[MemoryRow]:
+        """A page of memories, in `.items`. `search` matches text as written; `start` and `end` bound `time_field`."""
+        return self._connection.call(
+            Page[MemoryRow],
+            "GET",
+            bank_path(bank, "/memories/list"),
+            q=search,
+            type=type,
+            state=state,
+            document_id=document_id,
+            entity_id=entity_id,
+            tags=tags,
+            tags_match=tags_match,
+            tag_groups=tag_groups,
+            time_field=time_field,
+            start_date=start,
+            end_date=end,
+            limit=limit,
+            offset=offset,
+        )
+
+    @method
+    def get(self, bank: str, memory_id: str) -> MemoryDetail:
+        """One memory, valid or not."""
+        return self._connection.call(MemoryDetail, "GET", item_path(bank, "/memories", memory_id))
+
+    @method
+    def edit(
+        self,
+        bank: str,
+        memory_id: str,
+        *,
+        text: str | None = None,
+        context: str | None = None,
+        type: Literal["world", "experience"] | None = None,
+        occurred_start: When | None = None,
+        occurred_end: When | None = None,
+        mentioned_at: When | None = None,
+        entities: Sequence[str] | None = None,
+        resolve_entities: bool | None = None,
+    ) -> MemoryDetail:
+        """Correct a memory. None leaves a field as it is; an empty string clears the context or a date."""
+        return self._update(
+            bank,
+            memory_id,
+            text=text,
+            context=context,
+            fact_type=type,
+            occurred_start=occurred_start,
+            occurred_end=occurred_end,
+            mentioned_at=mentioned_at,
+            entities=entities,
+            resolve_entities=resolve_entities,
+        )
+
+    @method
+    def invalidate(self, bank: str, memory_id: str, *, reason: str | None = None) -> MemoryDetail:
+        """Keep a memory out of recall until it is restored."""
+        return self._update(bank, memory_id, state="invalidated", reason=reason)
+
+    @method
+    def restore(self, bank: str, memory_id: str) -> MemoryDetail:
+        """Undo `invalidate`."""
+        return self._update(bank, memory_id, state="valid")
+
+    @method
+    def clear(self, bank: str, *, type: MemoryType | None = None) -> Deleted:
+        """Delete all of a bank's memories, or those of one type. The bank and its config stay."""
+        return self._connection.call(Deleted, "DELETE", bank_path(bank, "/memories"), type=type)
+
+    @method
+    def graph(
+        self,
+        bank: str,
+        *,
+        search: str | None = None,
+        type: MemoryType | None = None,
+        document_id: str | None = None,
+        chunk_id: str | None = None,
+        tags: Sequence[str] | None = None,
+        tags_match: TagMatch = "all_strict",
+        limit: int = 1000,
+    ) -> MemoryGraph:
+        """Memories as nodes, with their entity, time and causal links as edges."""
+        return self._connection.call(
+            MemoryGraph,
+            "GET",
+            bank_path(bank, "/graph"),
+            q=search,
+            type=type,
+            document_id=document_id,
+            chunk_id=chunk_id,
+            tags=tags,
+            tags_match=tags_match,
+            limit=limit,
+        )
+
+    def _update(self, bank: str, memory_id: str, **fields: Any) -> MemoryDetail:
+        return self._connection.call(MemoryDetail, "PATCH", item_path(bank, "/memories", memory_id), given(**fields))

@@ -1,0 +1,90 @@
+"""Recall and reflect: the two ways to ask."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from afterwit.client.calls import Mode, Resource, method
+from afterwit.client.request import Groups, When, bank_path, checked, given
+from afterwit.domain.config import Budget
+from afterwit.domain.filters import TagMatch
+from afterwit.domain.memory import MemoryType
+from afterwit.server.wire.recall import RecallRequest, RecallResponse
+from afterwit.server.wire.reflect import ReflectRequest, ReflectResponse
+
+
+class Recalling(Resource[Mode]):
+    @method
+    def recall(
+        self,
+        bank: str,
+        query: str,
+        *,
+        budget: Budget = "mid",
+        max_tokens: int = 4096,
+        types: Sequence[MemoryType] | None = None,
+        tags: Sequence[str] | None = None,
+        tags_match: TagMatch = "any",
+        tag_groups: Groups | None = None,
+        metadata: Mapping[str, str] | None = None,
+        query_timestamp: When | None = None,
+        period: tuple[When, When] | None = None,
+        min_scores: Mapping[str, float] | None = None,
+        chunk_tokens: int | None = None,
+        trace: bool = False,
+    ) -> RecallResponse:
+        """The memories that best answer `query`, best first, in `.results`. An unknown bank has none.
+
+        `query_timestamp` is the "now" of a query like "last week", and `period` stands in for the dates that it names.
+        `chunk_tokens` also returns that much of the source text, in `.chunks`. `trace` explains each rank.
+        """
+        body = checked(
+            RecallRequest,
+            query=query,
+            budget=budget,
+            max_tokens=max_tokens,
+            types=types,
+            tags=tags,
+            tags_match=tags_match,
+            tag_groups=tag_groups,
+            metadata=metadata,
+            query_timestamp=query_timestamp,
+            temporal_window=period and {"start": period[0], "end": period[1]},
+            min_scores=min_scores,
+            include=None if chunk_tokens is None else {"chunks": {"max_tokens": chunk_tokens}},
+            trace=trace,
+        )
+        return self._connection.call(RecallResponse, "POST", bank_path(bank, "/memories/recall"), body)
+
+    @method
+    def reflect(
+        self,
+        bank: str,
+        query: str,
+        *,
+        context: str | None = None,
+        budget: Budget = "low",
+        max_tokens: int = 4096,
+        types: Sequence[MemoryType] | None = None,
+        tags: Sequence[str] | None = None,
+        tags_match: TagMatch = "any",
+        tag_groups: Groups | None = None,
+        metadata: Mapping[str, str] | None = None,
+        response_schema: Mapping[str, Any] | None = None,
+        trace: bool = False,
+    ) -> ReflectResponse:
+        """An answer in `.text` and its evidence in `.based_on`. With no language model, it is a cited digest."""
+        body = checked(
+            ReflectRequest,
+            query=query,
+            context=context,
+            budget=budget,
+            max_tokens=max_tokens,
+            fact_types=types,
+            tags=tags,
+            tags_match=tags_match,
+            tag_groups=tag_groups,
+            metadata=metadata,
+            response_schema=response_schema,
+            include=given(facts={}, tool_calls={} if trace else None),
+        )
+        return self._connection.call(ReflectResponse, "POST", bank_path(bank, "/reflect"), body)
