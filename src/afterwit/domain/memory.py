@@ -23,6 +23,8 @@ class Trait(IntFlag):
     CONTINUES = 2
     SYSTEM = 4
     FIRST_PERSON = 8
+    NOTE = 16
+    """A whole item with no speaker. What was retained around it says little about it."""
 
 
 @dataclass(slots=True, kw_only=True)

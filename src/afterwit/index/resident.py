@@ -19,6 +19,7 @@ from afterwit.index.encoding import TERM
 from afterwit.index.postings import Postings
 from afterwit.store import banks, changes
 from afterwit.store.session import Session
+from afterwit.text.terms import terms
 
 log = logging.getLogger(__name__)
 
@@ -34,6 +35,7 @@ _COLUMNS: dict[str, type] = {
     "tokens": np.int32,
     "length": np.int32,
     "tag_count": np.int16,
+    "names": np.int16,
     **dict.fromkeys(_TIMES, np.int64),
 }
 _LABEL_BYTES = 120
@@ -44,7 +46,8 @@ class ResidentIndex:
         self.version = 0
         self.size = 1
         self.terms, self.entities, self._labels = Postings(), Postings(), Postings()
-        self.speakers: dict[str | None, int] = {None: 0}
+        self.speakers_by_term: dict[str, list[int]] = {}
+        self._speakers: dict[str | None, int] = {None: 0}
         self._embedder = embedder
         self._columns: dict[str, NDArray[Any]] = {name: np.zeros(1, kind) for name, kind in _COLUMNS.items()}
         self._columns["vector"] = np.zeros((1, dimensions), np.int8)
@@ -125,7 +128,7 @@ class ResidentIndex:
             previous=previous,
             type=list(map(MEMORY_TYPES.index, rows["type"])),
             traits=rows["traits"],
-            speaker=[self.speakers.setdefault(speaker, len(self.speakers)) for speaker in rows["speaker"]],
+            speaker=list(map(self._speaker, rows["speaker"])),
             tokens=rows["tokens"],
             length=lengths,
             tag_count=self._add_labels(rows["tags"], rows["metadata"], slots),
@@ -140,7 +143,16 @@ class ResidentIndex:
         self.terms.add(np.frombuffer(b"".join(rows["terms"]), TERM), np.repeat(slots, lengths))
         if mentions := changes.mentions_of(db, rows["number"]):
             memories, entities = zip(*mentions, strict=True)
-            self.entities.add(entities, self._slot_of[list(memories)])
+            holders = self._slot_of[list(memories)]
+            self.entities.add(entities, holders)
+            np.add.at(self["names"], holders, 1)
+
+    def _speaker(self, name: str | None) -> int:
+        if name not in self._speakers:
+            self._speakers[name] = len(self._speakers)
+            for term in terms(name or ""):
+                self.speakers_by_term.setdefault(term, []).append(self._speakers[name])
+        return self._speakers[name]
 
     def _append(self, **values: Any) -> None:
         end = self.size + len(values["number"])

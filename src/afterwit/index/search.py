@@ -1,6 +1,6 @@
 """One query against one index: the four retrieval methods, and the facts about candidates that ranking needs."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -33,6 +33,7 @@ class Columns:
     traits: NDArray[np.int16]
     tokens: NDArray[np.int32]
     speaker: NDArray[np.int32]
+    names: NDArray[np.int16]
     mentioned_at: NDArray[np.int64]
     dated: NDArray[np.bool_]
 
@@ -45,7 +46,6 @@ class Search:
         self._visible = index.passing(wanted)
         self._slots = np.flatnonzero(self._visible)
         self.size = len(self._slots)
-        self.speakers = index.speakers
         self._similarity = self._similarities(vector)
         seen = self._similarity[self._slots] if self.size else self._similarity
         self.similarity_mean, self.similarity_spread = float(seen.mean()), float(seen.std())
@@ -83,6 +83,9 @@ class Search:
         """How far each memory is from the period, by when it happened or when it was said, whichever is nearer."""
         return self._days_outside(self._index.slots(numbers), period)
 
+    def speakers_called(self, terms: Iterable[str]) -> list[int]:
+        return [speaker for term in terms for speaker in self._index.speakers_by_term.get(term, ())]
+
     def visible(self, numbers: Numbers) -> Numbers:
         return np.where(self._visible[self._index.slots(numbers)], numbers, 0)
 
@@ -104,6 +107,7 @@ class Search:
             traits=index["traits"][slots],
             tokens=index["tokens"][slots],
             speaker=index["speaker"][slots],
+            names=index["names"][slots],
             mentioned_at=index["mentioned_at"][slots],
             dated=(slots > 0) & (index["occurred_start"][slots] != NO_TIME),
         )

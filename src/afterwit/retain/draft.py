@@ -173,6 +173,8 @@ def _memory(bank: Bank, item: Item, passage: Passage, is_one_turn: bool) -> Memo
         digest=digest(passage.text),
         mentioned_at=passage.said_at or item.timestamp,
     )
+    if is_one_turn and not passage.speaker:
+        memory.traits |= Trait.NOTE.value
     if passage.role == "system":
         memory.traits |= Trait.SYSTEM.value
     if passage.role == "system" or (is_one_turn and memory.mentioned_at):

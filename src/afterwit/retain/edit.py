@@ -79,7 +79,7 @@ def _edited(before: Memory, edit: Edit) -> Memory:
     memory = replace(before, **given)
     if (memory.text, memory.mentioned_at) != (before.text, before.mentioned_at):
         date(memory, memory.text, memory.mentioned_at)
-        memory.traits = before.traits & (Trait.CONTINUES | Trait.SYSTEM).value | traits_of(memory.text)
+        memory.traits = before.traits & ~(Trait.QUESTION | Trait.FIRST_PERSON).value | traits_of(memory.text)
     if "occurred_start" in given or "occurred_end" in given:
         # The caller's dates overrule the text's, so the note that spelled those out goes too.
         memory = replace(memory, **given, date_note="")
