@@ -11,8 +11,7 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Fie
 
 from afterwit.domain.config import BankConfig
 from afterwit.domain.errors import SetupError, explain
-
-OURS, THEIRS = "AFTERWIT_", "HINDSIGHT_API_"
+from afterwit.domain.model_settings import OURS, THEIRS, ModelChoice, Stage, read_models
 
 # Hindsight's name, after its prefix, for each setting that it calls something else.
 _THEIR_NAMES = {"embedder": "EMBEDDINGS_LOCAL_MODEL", "reranker": "RERANKER_LOCAL_MODEL", "api_key": "TENANT_API_KEY"}
@@ -40,6 +39,9 @@ class Settings(BaseModel):
     reranker: str = "cross-encoder/ms-marco-MiniLM-L6-v2"
     index_megabytes: int = Field(1024, ge=1)
 
+    models: dict[Stage, ModelChoice] = {}
+    llm_max_concurrent: int = Field(8, ge=1)
+
     worker_enabled: bool = True
     lease_seconds: float = Field(15, ge=1)
     retry_seconds: float = Field(5, gt=0)
@@ -52,15 +54,19 @@ class Settings(BaseModel):
     def load(cls, environment: Mapping[str, str] = os.environ, /, **given: Any) -> Self:
         """Arguments beat `AFTERWIT_*`, which beats `HINDSIGHT_API_*`. An empty variable counts as unset."""
         variables = _Variables(environment)
-        values: dict[str, Any] = variables.take_all(cls.model_fields.keys() - {"bank_defaults", "unused"})
+        values: dict[str, Any] = variables.take_all(cls.model_fields.keys() - {"bank_defaults", "models", "unused"})
         defaults = variables.take_all(set(BankConfig.model_fields))
         values["bank_defaults"] = {key: _decoded(key, value) for key, value in defaults.items()}
         _translate_hindsight(values, variables)
+        values["models"] = read_models(variables.take, given)
         values |= {name: value for name, value in given.items() if value is not None}
         try:
             return cls(**values, unused=variables.left())
         except ValidationError as error:
             raise SetupError(f"bad setting: {explain(error)}") from None
+
+    def model_for(self, stage: Stage) -> ModelChoice | None:
+        return self.models.get(stage)
 
 
 class _Variables:

@@ -1,0 +1,121 @@
+"""Which language model serves each stage, from keywords, `AFTERWIT_*` and `HINDSIGHT_API_*`."""
+
+from collections.abc import Callable
+from typing import Annotated, Any, Literal, get_args
+from urllib.parse import urlsplit
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, SecretStr, ValidationError
+
+from afterwit.domain.errors import SetupError, explain
+
+OURS, THEIRS = "AFTERWIT_", "HINDSIGHT_API_"
+
+Stage = Literal["retain", "reflect", "consolidation"]
+STAGES: tuple[Stage, ...] = get_args(Stage)
+
+ACCOUNT_DEFAULT = "default"
+"""The model name that leaves the choice to a subscription's own program."""
+
+DEFAULT_MODELS = {
+    "openai": "gpt-4o-mini",
+    "anthropic": "claude-haiku-4-5",
+    "gemini": "gemini-3.5-flash",
+    "groq": "openai/gpt-oss-120b",
+    "ollama": "gemma3:12b",
+} | dict.fromkeys(("openai-codex", "chatgpt", "claude-code", "cursor", "github-copilot"), ACCOUNT_DEFAULT)
+
+Take = Callable[[str], str | None]
+"""Reads one variable."""
+
+_Layer = dict[str, Any]
+_DETAILS = ("api_key", "base_url", "timeout")
+
+
+def _web_address(url: str) -> str:
+    parts = urlsplit(url)
+    if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0 or not url.isprintable():
+        raise ValueError("must start with http:// or https:// and name a host")
+    if parts.username or parts.query or parts.fragment:
+        raise ValueError("must hold no password or query; a key has a setting of its own")
+    return url.rstrip("/")
+
+
+def _fit_for_a_header(key: SecretStr) -> SecretStr:
+    text = key.get_secret_value().strip()
+    if not (text and text.isascii() and text.isprintable()):
+        raise ValueError("must be one line of ASCII")
+    return SecretStr(text)
+
+
+BaseUrl = Annotated[str, AfterValidator(_web_address)]
+ApiKey = Annotated[SecretStr, AfterValidator(_fit_for_a_header)]
+
+
+class ModelChoice(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    provider: str = Field(min_length=1)
+    model: str = Field(min_length=1)
+    api_key: ApiKey | None = None
+    base_url: BaseUrl | None = None
+    timeout: float = Field(120, gt=0, allow_inf_nan=False)
+
+
+def read_models(take: Take, given: dict[str, Any]) -> dict[Stage, ModelChoice]:
+    """Each stage's model. Removes the keywords that it reads from `given`."""
+    shared: _Layer = {}
+    for layer in _layers("llm", take, given, implied="openai"):
+        shared = _overlay(shared, layer)
+    models = {}
+    for stage in STAGES:
+        own: _Layer = {}
+        for layer in _layers(f"{stage}_llm", take, given, implied=None if "provider" in shared else "openai"):
+            own = _overlay(own, layer)
+        chosen = _overlay(shared, own)
+        if "api_key" not in own and chosen.get("base_url") != shared.get("base_url"):
+            chosen.pop("api_key", None)
+        if chosen.get("provider", "none") != "none":
+            models[stage] = _choice(chosen)
+    return models
+
+
+def _layers(scope: str, take: Take, given: dict[str, Any], implied: str | None) -> list[_Layer]:
+    """What Hindsight's variables, ours and the keywords say, weakest first."""
+    name = scope.upper()
+    theirs = {field: take(f"{THEIRS}{name}_{field.upper()}") for field in ("provider", "model", *_DETAILS)}
+    if not theirs["provider"] and (theirs["api_key"] or theirs["model"]):
+        theirs["provider"] = implied
+    ours = _split(take(OURS + name)) | {field: take(f"{OURS}{name}_{field.upper()}") for field in _DETAILS}
+    keywords = _split(given.pop(scope, None)) | {field: given.pop(f"{scope}_{field}", None) for field in _DETAILS}
+    return [
+        {
+            field: value.lower() if field == "provider" else value
+            for field, value in layer.items()
+            if value not in (None, "")
+        }
+        for layer in (dict[str, Any](theirs), ours, keywords)
+    ]
+
+
+def _split(name: str | None) -> _Layer:
+    provider, colon, model = (name or "").partition(":")
+    if colon and not provider.strip():
+        raise SetupError("bad setting: a language model is named as provider:model, and the provider is missing")
+    return {"provider": provider.strip(), "model": model.strip()}
+
+
+def _overlay(below: _Layer, above: _Layer) -> _Layer:
+    # A key, an address and a model name belong to the provider that they were given with.
+    if "provider" in below and above.get("provider", below["provider"]) != below["provider"]:
+        below = {field: value for field, value in below.items() if field == "timeout"}
+    return below | above
+
+
+def _choice(values: _Layer) -> ModelChoice:
+    provider = values["provider"]
+    if "model" not in values and provider not in DEFAULT_MODELS:
+        raise SetupError(f"bad setting: no model is named for {provider!r}: set {OURS}LLM=provider:model")
+    try:
+        return ModelChoice(**{"model": DEFAULT_MODELS.get(provider)} | values)
+    except ValidationError as error:
+        raise SetupError(f"bad setting for the language model: {explain(error)}") from None
