@@ -131,6 +131,7 @@ class ResidentIndex:
             speaker=list(map(self._speaker, rows["speaker"])),
             tokens=rows["tokens"],
             length=lengths,
+            names=0,
             tag_count=self._add_labels(rows["tags"], rows["metadata"], slots),
             vector=self._vectors(rows, db),
             **{name: [NO_TIME if time is None else time for time in rows[name]] for name in _TIMES},
