@@ -1,5 +1,6 @@
 """Which language model serves each stage, from keywords, `AFTERWIT_*` and `HINDSIGHT_API_*`."""
 
+import os
 from collections.abc import Callable
 from typing import Annotated, Any, Literal, get_args
 from urllib.parse import urlsplit
@@ -59,6 +60,23 @@ class ModelChoice(BaseModel):
     api_key: ApiKey | None = None
     base_url: BaseUrl | None = None
     timeout: float = Field(120, gt=0, allow_inf_nan=False)
+
+
+def vendor_key(variable: str, url: str, setting: str) -> str:
+    """The key in a vendor's own variable, for that vendor's own address. `setting` names ours in the error."""
+    key = os.environ.get(variable, "").strip()
+    address_variable = variable.removesuffix("API_KEY") + "BASE_URL"
+    elsewhere = os.environ.get(address_variable, "").strip()
+    if not key:
+        raise SetupError(f"{url} needs a key: set {OURS}{setting}_API_KEY or {variable}")
+    if elsewhere and elsewhere.rstrip("/").removesuffix("/v1") != url.removesuffix("/v1"):
+        raise SetupError(
+            f"{address_variable} shows that {variable} is for another address: "
+            f"set {OURS}{setting}_API_KEY, and {OURS}{setting}_BASE_URL to use that address"
+        )
+    if not (key.isascii() and key.isprintable()):
+        raise SetupError(f"bad setting: {variable} must be one line of ASCII")
+    return key
 
 
 def read_models(take: Take, given: dict[str, Any]) -> dict[Stage, ModelChoice]:

@@ -19,3 +19,9 @@ def open_chat(choice: ModelChoice) -> Chat:
     from afterwit.llm.providers.table import endpoint_for
 
     return ApiChat(endpoint_for(choice))
+
+
+def provider_names() -> list[str]:
+    from afterwit.llm.providers.table import PROVIDERS
+
+    return list(PROVIDERS)
