@@ -1,23 +1,88 @@
-"""The `afterwit` command."""
+"""The `afterwit` command. Commands import what they need when they run, so that `--help` is instant."""
+
+import os
+import sys
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import Annotated
 
 import typer
+from typer.main import get_command
 
-app = typer.Typer()
+from afterwit.cli import ask, banks, documents, retain, serve
+from afterwit.cli.output import complain, prepare_streams, say
+from afterwit.domain.errors import AfterwitError
+
+# The shell's codes for SIGINT and SIGPIPE.
+_INTERRUPTED, _PIPE_CLOSED = 130, 141
+
+app = typer.Typer(add_completion=False, rich_markup_mode=None, context_settings={"help_option_names": ["-h", "--help"]})
+for _command in (serve.serve, retain.retain, ask.recall, ask.reflect):
+    app.command()(_command)
+app.add_typer(banks.app, name="banks")
+app.add_typer(documents.app, name="documents")
 
 
-@app.callback()
-def root() -> None:
-    """Long-term memory for AI agents."""
+@app.callback(invoke_without_command=True)
+def _root(
+    context: typer.Context, version: Annotated[bool, typer.Option("--version", help="Show the version.")] = False
+) -> None:
+    """Long-term memory for AI agents.
 
+    Commands use the store under AFTERWIT_HOME, or the server at --url or AFTERWIT_URL.
+    """
+    if version:
+        from importlib import metadata
 
-@app.command()
-def serve(host: str | None = None, port: int | None = None) -> None:
-    """Run the server."""
-    from afterwit.domain.settings import Settings
-    from afterwit.server.serve import serve
-
-    serve(Settings.load(host=host, port=port))
+        say(f"afterwit {metadata.version('afterwit')}")
+        raise typer.Exit
+    if context.invoked_subcommand is None:
+        say(context.get_help())
 
 
 def main() -> None:
-    app()
+    prepare_streams()
+    status = run(sys.argv[1:])
+    if status == _INTERRUPTED:
+        # Closing would wait for the call that was interrupted. Every write is a transaction, so none is left half done.
+        os._exit(status)
+    try:
+        sys.stdout.flush()
+    except OSError:
+        # `run` has reported this; Python would try the same output again at exit, and report it with a traceback.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    sys.exit(status)
+
+
+def run(arguments: Sequence[str]) -> int:
+    """Run a command line and give its exit status. Any failure becomes one line on standard error."""
+    try:
+        command = get_command(app)
+        with command.make_context("afterwit", list(arguments)) as context:
+            command.invoke(context)
+        sys.stdout.flush()
+    except typer.Exit as stop:
+        return stop.exit_code
+    except (Exception, KeyboardInterrupt) as error:  # noqa: BLE001
+        status, message = _explain(error)
+        with suppress(OSError):
+            complain(message)
+        return status
+    return 0
+
+
+def _explain(error: BaseException) -> tuple[int, str]:
+    match error:
+        case KeyboardInterrupt():
+            return _INTERRUPTED, "interrupted"
+        case BrokenPipeError():
+            return _PIPE_CLOSED, "the output pipe was closed"
+        case typer.Abort():
+            return 1, "cancelled"
+        case typer.TyperException():
+            return error.exit_code, error.format_message()
+        case AfterwitError() if error.__cause__ and type(error) is AfterwitError:
+            return 1, f"{error}: {error.__cause__}"
+        case AfterwitError() | OSError():
+            return 1, str(error)
+    return 1, f"unexpected {type(error).__name__}: {error}"

@@ -37,7 +37,7 @@ class Banks(Resource[Mode]):
         return self._connection.call(ConfigResponse, "GET", bank_path(bank, "/config"))
 
     @method
-    def configure(self, bank: str, **updates: Any) -> ConfigResponse:
+    def configure(self, bank: str, /, **updates: Any) -> ConfigResponse:
         """Override config keys, such as `enable_reranking=False`. None restores a key's default."""
         return self._connection.call(ConfigResponse, "PATCH", bank_path(bank, "/config"), {"updates": updates})
 

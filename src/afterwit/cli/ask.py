@@ -1,0 +1,106 @@
+"""`afterwit recall` and `afterwit reflect`."""
+
+import textwrap
+from typing import TYPE_CHECKING, Annotated, Literal
+
+import typer
+
+from afterwit.cli.common import DEFAULT_BANK, AsJson, Bank, Url, opened, pairs
+from afterwit.cli.output import note, one_line, say, say_json
+from afterwit.domain.errors import NotFound
+
+if TYPE_CHECKING:
+    from afterwit.client import Afterwit
+    from afterwit.server.wire.recall import RecalledMemory
+
+Words = Annotated[list[str], typer.Argument(metavar="QUERY", help="What to ask.")]
+Budget = Annotated[Literal["low", "mid", "high"], typer.Option(help="How hard to look.")]
+MaxTokens = Annotated[int, typer.Option(min=1, help="How much to return.")]
+Tags = Annotated[
+    list[str] | None, typer.Option("--tag", "-t", metavar="TAG", help="Only memories with this tag. May be repeated.")
+]
+Match = Annotated[
+    Literal["any", "all", "any_strict", "all_strict", "exact"],
+    typer.Option(help="How tags must match. 'any' and 'all' also let untagged memories through."),
+]
+Metadata = Annotated[
+    list[str] | None, typer.Option("--metadata", "-m", metavar="KEY=VALUE", help="Only memories with this metadata.")
+]
+
+
+def recall(
+    query: Words,
+    budget: Budget = "mid",
+    max_tokens: MaxTokens = 1024,
+    tags: Tags = None,
+    tags_match: Match = "any_strict",
+    metadata: Metadata = None,
+    bank: Bank = DEFAULT_BANK,
+    url: Url = None,
+    as_json: AsJson = False,
+) -> None:
+    """Show the memories that best answer a query."""
+    with opened(url) as memory:
+        found = memory.recall(
+            bank,
+            " ".join(query),
+            budget=budget,
+            max_tokens=max_tokens,
+            tags=tags,
+            tags_match=tags_match,
+            metadata=pairs(metadata, "--metadata") or None,
+        )
+        if not found.results:
+            note(_why_nothing(memory, bank))
+    if as_json:
+        return say_json(found)
+    for result in found.results:
+        _say_memory(result)
+    return None
+
+
+def reflect(
+    query: Words,
+    context: Annotated[str | None, typer.Option(help="Background for the question.")] = None,
+    budget: Budget = "low",
+    max_tokens: MaxTokens = 1024,
+    tags: Tags = None,
+    tags_match: Match = "any_strict",
+    metadata: Metadata = None,
+    bank: Bank = DEFAULT_BANK,
+    url: Url = None,
+    as_json: AsJson = False,
+) -> None:
+    """Answer a question from memory, citing the evidence."""
+    with opened(url) as memory:
+        # Reflecting would make the bank, and so turn a mistyped name into a new one.
+        memory.banks.config(bank)
+        answer = memory.reflect(
+            bank,
+            " ".join(query),
+            context=context,
+            budget=budget,
+            max_tokens=max_tokens,
+            tags=tags,
+            tags_match=tags_match,
+            metadata=pairs(metadata, "--metadata") or None,
+        )
+    if as_json:
+        say_json(answer)
+    else:
+        say(answer.text)
+
+
+def _why_nothing(memory: "Afterwit", bank: str) -> str:
+    try:
+        memory.banks.config(bank)
+    except NotFound:
+        return f"Nothing found: there is no bank {bank!r} yet."
+    return f"Nothing found in bank {bank!r}."
+
+
+def _say_memory(memory: "RecalledMemory") -> None:
+    said = memory.mentioned_at or memory.occurred_start
+    labels = [f"from {memory.document_id}" if memory.document_id else "", *(f"#{tag}" for tag in memory.tags)]
+    body = f"{memory.text}\n{one_line('  '.join(labels))}".strip()
+    say(f"{said.date().isoformat() if said else 'undated':12}{textwrap.indent(body, ' ' * 12).lstrip()}")

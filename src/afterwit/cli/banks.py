@@ -1,0 +1,119 @@
+"""`afterwit banks`."""
+
+import json
+from typing import Annotated, Any
+
+import typer
+
+from afterwit.cli.common import DEFAULT_BANK, AsJson, Bank, Limit, Offset, Url, Yes, confirm, opened, pairs
+from afterwit.cli.output import count, minute, note, note_rest, say, say_fields, say_json, say_table
+from afterwit.domain.errors import InvalidInput
+
+app = typer.Typer(help="List, show, configure and delete banks.")
+
+Named = Annotated[str | None, typer.Argument(metavar="BANK", help="The bank; by default that of --bank.")]
+
+
+@app.callback(invoke_without_command=True)
+def _banks(context: typer.Context) -> None:
+    if context.invoked_subcommand is None:
+        say(context.get_help())
+
+
+@app.command("list")
+def list_banks(
+    search: Annotated[str | None, typer.Option(help="Only banks with this in their id or name.")] = None,
+    limit: Limit = 100,
+    offset: Offset = 0,
+    url: Url = None,
+    as_json: AsJson = False,
+) -> None:
+    """List the banks."""
+    with opened(url) as memory:
+        page = memory.banks.list(search=search, limit=limit, offset=offset)
+    if as_json:
+        say_json(page)
+    elif page.banks:
+        rows = [(bank.bank_id, bank.fact_count, minute(bank.last_write_at)) for bank in page.banks]
+        say_table([("BANK", "MEMORIES", "LAST WRITE"), *rows])
+        note_rest(len(rows), offset, page.total)
+    else:
+        note("No banks found.")
+
+
+@app.command()
+def show(name: Named = None, bank: Bank = DEFAULT_BANK, url: Url = None, as_json: AsJson = False) -> None:
+    """Show a bank and count what it holds."""
+    bank = bank if name is None else name
+    with opened(url) as memory:
+        profile, stats = memory.banks.get(bank), memory.banks.stats(bank)
+    if as_json:
+        say_json(profile.model_dump(mode="json") | stats.model_dump(mode="json"))
+        return
+    say_fields(
+        {
+            "Bank": profile.bank_id,
+            "Name": profile.name,
+            "Mission": profile.mission,
+            "Documents": stats.total_documents,
+            "Memories": stats.total_nodes,
+            "Links": stats.total_links,
+            "Pending operations": stats.pending_operations,
+            "Failed operations": stats.failed_operations,
+            "Last write": minute(stats.last_memory_write_at),
+        }
+    )
+
+
+@app.command()
+def config(
+    name: Named = None,
+    updates: Annotated[list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Override a key.")] = None,
+    unset: Annotated[list[str] | None, typer.Option(metavar="KEY", help="Restore a key's default.")] = None,
+    bank: Bank = DEFAULT_BANK,
+    url: Url = None,
+    as_json: AsJson = False,
+) -> None:
+    """Show or change a bank's config."""
+    bank = bank if name is None else name
+    changes = dict.fromkeys(unset or ()) | {key: _value(key, text) for key, text in pairs(updates, "--set").items()}
+    with opened(url) as memory:
+        found = memory.banks.configure(bank, **changes) if changes else memory.banks.config(bank)
+    if as_json:
+        say_json(found)
+        return
+    remarks = dict.fromkeys(found.overrides, "set") | {
+        key: f"set, unused: {why}" for key, why in found.inactive.items()
+    }
+    for key, value in found.config.items():
+        say(f"{key} = {json.dumps(value, ensure_ascii=False)}" + (f"  # {remarks[key]}" if key in remarks else ""))
+
+
+@app.command()
+def delete(
+    name: Annotated[str, typer.Argument(metavar="BANK", help="The bank. It has no default here.")],
+    yes: Yes = False,
+    url: Url = None,
+    as_json: AsJson = False,
+) -> None:
+    """Delete a bank and all that it holds."""
+    with opened(url) as memory:
+        stats = memory.banks.stats(name)
+        held = f"{count(stats.total_documents, 'document')} and {count(stats.total_nodes, 'memory', 'memories')}"
+        if not yes:
+            confirm(f"Delete bank {name!r}, with its {held}?")
+        deleted = memory.banks.delete(name)
+    if as_json:
+        say_json(deleted)
+    else:
+        say(f"Deleted bank {name!r}, with its {held}.")
+
+
+def _value(key: str, text: str) -> Any:
+    """JSON where it is valid, and otherwise the text itself."""
+    try:
+        return json.loads(text)
+    except ValueError as error:
+        if text.lstrip().startswith(("[", "{")):
+            raise InvalidInput(f"the value of {key} is not valid JSON: {error}") from None
+        return text

@@ -1,0 +1,91 @@
+"""`afterwit documents`."""
+
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from afterwit.cli.common import DEFAULT_BANK, AsJson, Bank, Limit, Offset, Url, opened
+from afterwit.cli.output import count, minute, note, note_rest, say, say_fields, say_json, say_table
+from afterwit.cli.sources import file_id
+from afterwit.domain.errors import NotFound
+
+if TYPE_CHECKING:
+    from afterwit.client import Afterwit
+    from afterwit.server.wire.documents import DocumentDetail
+
+app = typer.Typer(help="List, show and delete documents.")
+
+Name = Annotated[str, typer.Argument(metavar="DOCUMENT", help="A document's id, or the path of a retained file.")]
+
+
+@app.callback(invoke_without_command=True)
+def _documents(context: typer.Context) -> None:
+    if context.invoked_subcommand is None:
+        say(context.get_help())
+
+
+@app.command("list")
+def list_documents(
+    search: Annotated[str | None, typer.Option(help="Only documents with this in their id or text.")] = None,
+    tags: Annotated[
+        list[str] | None, typer.Option("--tag", "-t", metavar="TAG", help="Only documents with this tag.")
+    ] = None,
+    limit: Limit = 100,
+    offset: Offset = 0,
+    bank: Bank = DEFAULT_BANK,
+    url: Url = None,
+    as_json: AsJson = False,
+) -> None:
+    """List a bank's documents."""
+    with opened(url) as memory:
+        page = memory.documents.list(bank, search=search, tags=tags, limit=limit, offset=offset)
+    if as_json:
+        say_json(page)
+    elif page.items:
+        rows = [(minute(each.updated_at), each.memory_unit_count, each.id, ", ".join(each.tags)) for each in page.items]
+        say_table([("UPDATED", "MEMORIES", "DOCUMENT", "TAGS"), *rows])
+        note_rest(len(rows), offset, page.total)
+    else:
+        note("No documents found.")
+
+
+@app.command()
+def show(name: Name, bank: Bank = DEFAULT_BANK, url: Url = None, as_json: AsJson = False) -> None:
+    """Show a document and its text."""
+    with opened(url) as memory:
+        document = _find(memory, bank, name)
+    if as_json:
+        say_json(document)
+        return
+    say_fields(
+        {
+            "Document": document.id,
+            "Created": minute(document.created_at),
+            "Updated": minute(document.updated_at),
+            "Memories": document.memory_unit_count,
+            "Tags": ", ".join(document.tags),
+            "Metadata": ", ".join(f"{key}={value}" for key, value in (document.document_metadata or {}).items()),
+        }
+    )
+    say("\n" + (document.original_text or "(The bank does not keep the text of documents.)"))
+
+
+@app.command()
+def delete(name: Name, bank: Bank = DEFAULT_BANK, url: Url = None, as_json: AsJson = False) -> None:
+    """Delete a document and its memories."""
+    with opened(url) as memory:
+        deleted = memory.documents.delete(bank, _find(memory, bank, name).id)
+    if as_json:
+        say_json(deleted)
+    else:
+        say(f"Deleted {deleted.document_id!r} and its {count(deleted.memory_units_deleted, 'memory', 'memories')}.")
+
+
+def _find(memory: "Afterwit", bank: str, name: str) -> "DocumentDetail":
+    try:
+        return memory.documents.get(bank, name)
+    except NotFound as missing:
+        try:
+            return memory.documents.get(bank, file_id(name))
+        except NotFound:
+            raise missing from None

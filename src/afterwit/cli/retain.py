@@ -1,0 +1,156 @@
+"""`afterwit retain`."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
+from typing import TYPE_CHECKING, Annotated
+from uuid import uuid4
+
+import typer
+
+from afterwit.cli.common import DEFAULT_BANK, AsJson, Bank, Url, opened, pairs
+from afterwit.cli.output import complain, count, note, progress, say, say_json
+from afterwit.cli.sources import Found, Source, find
+from afterwit.domain.errors import InvalidInput
+from afterwit.text.clean import clean
+
+if TYPE_CHECKING:
+    from afterwit.client import Item
+    from afterwit.server.wire.retain import RetainResponse
+
+# A batch this small keeps the progress bar moving, and an interruption undoes little.
+BATCH_CHARACTERS = 100_000
+BATCH_ITEMS = 50
+# JSON takes at most six bytes for a character, so a part always fits in a request.
+PART_CHARACTERS = 5_000_000
+_NAMES_SHOWN = 5
+
+
+def retain(
+    inputs: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="INPUT", help="Quoted text, or files and folders. '-' or none: standard input."),
+    ] = None,
+    text: Annotated[
+        list[str] | None, typer.Option(metavar="TEXT", help="Store this as text, even if it looks like a path.")
+    ] = None,
+    tags: Annotated[
+        list[str] | None, typer.Option("--tag", "-t", metavar="TAG", help="A tag. May be repeated.")
+    ] = None,
+    context: Annotated[str | None, typer.Option(help="Where the text comes from, such as 'team chat'.")] = None,
+    metadata: Annotated[
+        list[str] | None, typer.Option("--metadata", "-m", metavar="KEY=VALUE", help="Metadata. May be repeated.")
+    ] = None,
+    timestamp: Annotated[str | None, typer.Option(help="When it was written: ISO 8601, or 'unset'.")] = None,
+    document_id: Annotated[str | None, typer.Option(help="The document to replace or append to.")] = None,
+    append: Annotated[bool, typer.Option("--append", help="Add to the document of --document-id.")] = False,
+    encoding: Annotated[str | None, typer.Option(help="For files not in Unicode or Windows-1252.")] = None,
+    no_wait: Annotated[bool, typer.Option("--no-wait", help="Queue the work, and return at once.")] = False,
+    bank: Bank = DEFAULT_BANK,
+    url: Url = None,
+    as_json: AsJson = False,
+) -> None:
+    """Store text, standard input, files or folders."""
+    labels: Item = {
+        "content": "",
+        "tags": tags,
+        "context": context,
+        "metadata": pairs(metadata, "--metadata") or None,
+        "timestamp": timestamp,
+        "append": append,
+    }
+    found = find(inputs or (), text or ())
+    if append and not document_id:
+        raise InvalidInput("--append needs --document-id")
+    if document_id and len(found.sources) > 1:
+        raise InvalidInput(f"--document-id names one document, but there are {len(found.sources)} inputs")
+    document_ids: dict[str, None] = {}
+    responses = []
+    # With --no-wait, a worker of our own would take up the job and hold back the exit.
+    embedded = {"worker_enabled": False} if no_wait else {}
+    with opened(url, timeout=None, **embedded) as memory, progress("Retaining", len(found.sources)) as advance:
+        for batch in _batches(_items(found, labels, document_id, encoding, advance)):
+            responses.append(memory.retain_many(bank, batch, background=no_wait))
+            document_ids |= dict.fromkeys(str(item["document_id"]) for item in batch)
+    _report(bank, list(document_ids), responses, found, as_json)
+
+
+def _items(
+    found: Found, labels: "Item", document_id: str | None, encoding: str | None, advance: Callable[[int], None]
+) -> Iterator["Item"]:
+    for source in found.sources:
+        name = document_id or source.document_id or str(uuid4())
+        for index, part in enumerate(_parts(_read(source, encoding, found))):
+            yield {**labels, "content": part, "document_id": name, "append": labels["append"] or index > 0}
+        advance(1)
+
+
+def _read(source: Source, encoding: str | None, found: Found) -> str:
+    """The source's text, or nothing with the reason recorded, so that one bad file does not stop the rest."""
+    try:
+        text = source.read(encoding)
+        if not clean(text).strip():
+            raise InvalidInput("empty")
+    except OSError as error:
+        found.failed[source.name] = error.strerror or str(error)
+    except InvalidInput as error:
+        (found.skipped if source.in_folder else found.failed)[source.name] = str(error)
+    else:
+        return text
+    return ""
+
+
+def _parts(text: str) -> Iterator[str]:
+    start = 0
+    while start < len(text):
+        end = start + PART_CHARACTERS
+        if end < len(text):
+            end = text.rfind("\n", start + PART_CHARACTERS // 2, end) + 1 or end
+        if clean(part := text[start:end]).strip():
+            yield part
+        start = end
+
+
+def _batches(items: Iterable["Item"]) -> Iterator[list["Item"]]:
+    batch: list[Item] = []
+    size = 0
+    for item in items:
+        if batch and size + len(item["content"]) > BATCH_CHARACTERS:
+            yield batch
+            batch, size = [], 0
+        batch.append(item)
+        size += len(item["content"])
+        if size >= BATCH_CHARACTERS or len(batch) == BATCH_ITEMS:
+            yield batch
+            batch, size = [], 0
+    if batch:
+        yield batch
+
+
+def _report(bank: str, documents: list[str], responses: list["RetainResponse"], found: Found, as_json: bool) -> None:
+    operations = [response.operation_id for response in responses if response.operation_id]
+    added = sum(response.memories_added or 0 for response in responses)
+    what = f"document {documents[0]!r}" if len(documents) == 1 else count(len(documents), "document")
+    if as_json:
+        stored = {"bank_id": bank, "document_ids": documents, "memories_added": None if operations else added}
+        say_json({**stored, "operation_ids": operations, "skipped": found.skipped, "failed": found.failed})
+    elif operations:
+        say(f"Queued {what} for bank {bank!r}.")
+    elif documents:
+        say(f"Retained {what} in bank {bank!r}: {count(added, 'new memory', 'new memories')}.")
+    if not as_json:
+        _note_skipped(found.skipped)
+    for name, reason in found.failed.items():
+        complain(f"{name}: {reason}")
+    if found.failed:
+        raise typer.Exit(1)
+    if not documents:
+        raise InvalidInput("found no text to retain")
+
+
+def _note_skipped(skipped: dict[str, str]) -> None:
+    by_reason = defaultdict(list)
+    for name, reason in skipped.items():
+        by_reason[reason].append(name)
+    for reason, names in by_reason.items():
+        rest = f" and {len(names) - _NAMES_SHOWN} more (--json lists them)" if len(names) > _NAMES_SHOWN else ""
+        note(f"Skipped ({reason}): {', '.join(names[:_NAMES_SHOWN])}{rest}")

@@ -1,0 +1,150 @@
+"""What the arguments of `retain` stand for: text, standard input, files and folders."""
+
+import hashlib
+import os
+import re
+import sys
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from difflib import get_close_matches
+from pathlib import Path
+
+from afterwit.domain import limits
+from afterwit.domain.errors import InvalidInput
+from afterwit.text.clean import clean
+
+_PROSE = "adoc csv eml htm html json jsonl log markdown md mdx ndjson org rst srt tex text tsv txt vtt xml"
+_CODE = "c cc cfg cpp cs css go h ini java js jsx kt lua php py r rb rs scala sh sql swift toml ts tsx yaml yml"
+TEXT_SUFFIXES = frozenset(f".{suffix}" for suffix in f"{_PROSE} {_CODE}".split())
+_GENERATED = {"node_modules", "__pycache__"}
+_PATH_LIKE = re.compile(
+    r"""^(?:[~.]{0,2}[/\\]|[a-z]:[/\\])  # begins like a path
+    | ^[!-~]+$                           # one ASCII word
+    | ^[^\s/\\]*[/\\]\S*$                # one word with a separator
+    | \.[a-z][a-z0-9]{0,7}$ | [/\\]$     # ends like a file or a folder""",
+    re.IGNORECASE | re.VERBOSE,
+)
+_LONGEST_PATH = 4096
+# Left to choose among all encodings, the library reads short Western text as Baltic or Chinese.
+_ENCODINGS = ["utf_8", "cp1252", "utf_16", "utf_32"]
+_MOST_NULS = 0.1
+
+
+@dataclass(frozen=True, slots=True)
+class Source:
+    name: str
+    """As it is shown to the user."""
+    text: str | None = None
+    path: Path | None = None
+    """With neither text nor a path, it is standard input."""
+    document_id: str | None = None
+    in_folder: bool = False
+
+    def read(self, encoding: str | None) -> str:
+        if self.text is not None:
+            return self.text
+        data = self.path.read_bytes() if self.path else sys.stdin.buffer.read()
+        return _decoded(data, encoding)
+
+
+@dataclass(slots=True)
+class Found:
+    sources: list[Source] = field(default_factory=list)
+    skipped: dict[str, str] = field(default_factory=dict)
+    """What a folder holds that is not for retaining, and why."""
+    failed: dict[str, str] = field(default_factory=dict)
+    """What should have been retained and could not be, and why."""
+
+
+def find(arguments: Sequence[str], texts: Sequence[str]) -> Found:
+    found = Found([Source("the text", text=text) for text in texts])
+    if not (arguments or texts):
+        if sys.stdin is None or sys.stdin.isatty():
+            raise InvalidInput("give some text, a file or a folder, or pipe text in")
+        arguments = ["-"]
+    sources = [source for each in dict.fromkeys(arguments) for source in _sources(each, len(arguments) == 1, found)]
+    # One file may be reached twice: by name and through its folder, or through a link.
+    found.sources += {source.document_id or source.name: source for source in sources}.values()
+    return found
+
+
+def file_id(path: str | Path) -> str:
+    """The file's full path, which is the same from any working folder, and no other file's."""
+    name = Path(os.path.realpath(path)).as_posix()
+    if len(name) <= limits.DOCUMENT_ID_CHARACTERS and clean(name) == name:
+        return name
+    return f"{hashlib.sha256(os.fsencode(name)).hexdigest()[:32]}:{clean(name)[-200:]}"
+
+
+def _sources(argument: str, alone: bool, found: Found) -> Iterator[Source]:
+    # The functions of os.path take any string; those of pathlib raise on one that is too long to be a name.
+    name = os.path.expanduser(argument)  # noqa: PTH111
+    if argument == "-":
+        yield Source("standard input")
+    elif os.path.isdir(name):  # noqa: PTH112
+        yield from _walk(name, found)
+    elif os.path.lexists(name):
+        # A pipe, such as the shell's <(command), has no lasting name.
+        yield Source(argument, path=Path(name), document_id=file_id(name) if Path(name).is_file() else None)
+    elif alone and not _could_be_a_path(argument):
+        yield Source("the text", text=argument)
+    else:
+        raise InvalidInput(f"no such file or folder: {argument[:200]!r}; to store it as text, quote it after --text")
+
+
+def _could_be_a_path(argument: str) -> bool:
+    if "\n" in argument or len(argument) > _LONGEST_PATH:
+        return False
+    first = re.split(r"[/\\]", argument)[0]
+    return bool(_PATH_LIKE.search(argument) or get_close_matches(first.lower(), _names_here(), n=1, cutoff=0.85))
+
+
+def _names_here() -> list[str]:
+    try:
+        return [path.name.lower() for path in Path().iterdir()]
+    except OSError:
+        return []
+
+
+def _walk(folder: str, found: Found) -> Iterator[Source]:
+    def unreadable(error: OSError) -> None:
+        found.failed[str(error.filename)] = str(error.strerror)
+
+    for parent, folders, files in os.walk(folder, onerror=unreadable):
+        entered = []
+        for name in sorted(folders + files):
+            path = Path(parent, name)
+            try:
+                if reason := _reason_to_skip(path):
+                    found.skipped[str(path)] = reason
+                elif path.is_dir():
+                    entered.append(name)
+                else:
+                    yield Source(str(path), path=path, document_id=file_id(path), in_folder=True)
+            except OSError as error:
+                unreadable(error)
+        folders[:] = entered
+
+
+def _reason_to_skip(path: Path) -> str | None:
+    if path.name.startswith("."):
+        return "hidden"
+    if path.is_symlink():
+        return "a link"
+    if path.is_dir():
+        return "generated" if path.name in _GENERATED else None
+    return None if path.is_file() and path.suffix.lower() in TEXT_SUFFIXES else "not a known kind of text file"
+
+
+def _decoded(data: bytes, encoding: str | None) -> str:
+    from charset_normalizer import from_bytes
+
+    if encoding:
+        try:
+            return data.decode(encoding, errors="replace")
+        except (UnicodeError, LookupError) as error:
+            raise InvalidInput(f"cannot be read as {encoding}: {error}") from None
+    match = from_bytes(data, cp_isolation=_ENCODINGS, preemptive_behaviour=False).best()
+    if match is None or str(match).count("\0") > _MOST_NULS * len(str(match)):
+        raise InvalidInput("binary, or text that needs --encoding")
+    return str(match)
