@@ -57,7 +57,7 @@ class Settings(BaseModel):
         values: dict[str, Any] = variables.take_all(cls.model_fields.keys() - {"bank_defaults", "models", "unused"})
         defaults = variables.take_all(set(BankConfig.model_fields))
         values["bank_defaults"] = {key: _decoded(key, value) for key, value in defaults.items()}
-        _translate_hindsight(values, variables)
+        _translate_hindsight(values, variables, environment)
         values["models"] = read_models(variables.take, given)
         values |= {name: value for name, value in given.items() if value is not None}
         try:
@@ -103,7 +103,7 @@ def _decoded(key: str, value: str) -> Any:
         raise SetupError(f"bad setting: {key} is not valid JSON: {error}") from None
 
 
-def _translate_hindsight(values: dict[str, Any], variables: _Variables) -> None:
+def _translate_hindsight(values: dict[str, Any], variables: _Variables, environment: Mapping[str, str]) -> None:
     # Hindsight's embedded PostgreSQL corresponds to our embedded SQLite.
     if values.get("database_url", "").startswith("pg0"):
         del values["database_url"]
@@ -113,6 +113,6 @@ def _translate_hindsight(values: dict[str, Any], variables: _Variables) -> None:
     for kind in ("EMBEDDINGS", "RERANKER"):
         provider = variables.take(f"{THEIRS}{kind}_PROVIDER")
         if (kind, provider) == ("RERANKER", "rrf"):
-            values["reranker"] = "none"
+            values["reranker"] = environment.get(OURS + "RERANKER", "").strip() or "none"
         elif provider not in (None, "local", "onnx"):
             raise SetupError(f"{THEIRS}{kind}_PROVIDER={provider} is not supported")

@@ -48,6 +48,8 @@ class ResidentIndex:
         self.terms, self.entities, self._labels = Postings(), Postings(), Postings()
         self.speakers_by_term: dict[str, list[int]] = {}
         self._speakers: dict[str | None, int] = {None: 0}
+        self.tags: set[str] = set()
+        """Every tag seen, including those that no live memory has."""
         self._embedder = embedder
         self._columns: dict[str, NDArray[Any]] = {name: np.zeros(1, kind) for name, kind in _COLUMNS.items()}
         self._columns["vector"] = np.zeros((1, dimensions), np.int8)
@@ -78,9 +80,8 @@ class ResidentIndex:
         return self._slot_of[np.where(numbers < len(self._slot_of), numbers, 0)]
 
     def following(self, numbers: NDArray[np.int64]) -> NDArray[np.int64]:
-        """The memory after each, or 0. The record of it goes stale when that memory moves, so it is checked."""
-        after = self._next_of[numbers]
-        return np.where(self["previous"][self.slots(after)] == numbers, after, 0)
+        """The memory after each, or 0. Where several follow one, it is the newest."""
+        return self._next_of[numbers]
 
     def passing(self, wanted: Filter) -> NDArray[np.bool_]:
         mask: NDArray[np.bool_] = self["alive"].copy()
@@ -116,6 +117,13 @@ class ResidentIndex:
         slots = self.slots(np.array(numbers, np.int64))
         self["alive"][slots] = False
         self._slot_of[self["number"][slots]] = 0
+        if (before := self["previous"][slots]).any():
+            self._next_of[before] = 0
+            self._link(np.flatnonzero(self["alive"] & np.isin(self["previous"], before[before > 0])))
+
+    def _link(self, slots: NDArray[np.intp]) -> None:
+        np.maximum.at(self._next_of, self["previous"][slots], self["number"][slots])
+        self._next_of[0] = 0
 
     def _add(self, rows: dict[str, tuple[Any, ...]], db: Session) -> None:
         numbers = np.array(rows["number"], np.int64)
@@ -139,8 +147,7 @@ class ResidentIndex:
         highest = int(max(numbers.max(), previous.max())) + 1
         self._slot_of, self._next_of = _grown(self._slot_of, highest), _grown(self._next_of, highest)
         self._slot_of[numbers] = slots
-        self._next_of[previous] = numbers
-        self._next_of[0] = 0
+        self._link(slots)
         self.terms.add(np.frombuffer(b"".join(rows["terms"]), TERM), np.repeat(slots, lengths))
         if mentions := changes.mentions_of(db, rows["number"]):
             memories, entities = zip(*mentions, strict=True)
@@ -173,7 +180,9 @@ class ResidentIndex:
 
     def _add_labels(self, tags: Sequence[str], metadata: Sequence[str], slots: NDArray[np.intp]) -> list[int]:
         """Index tags and metadata pairs, given as JSON, and return how many tags each memory has."""
-        tag_keys = {raw: self._keys(json.loads(raw)) for raw in set(tags)}
+        decoded = {raw: json.loads(raw) for raw in set(tags)}
+        self.tags.update(*decoded.values())
+        tag_keys = {raw: self._keys(own) for raw, own in decoded.items()}
         pair_keys = {raw: self._keys(json.loads(raw).items()) for raw in set(metadata)}
         keys = [tag_keys[raw_tags] + pair_keys[raw_pairs] for raw_tags, raw_pairs in zip(tags, metadata, strict=True)]
         self._labels.add([key for own in keys for key in own], np.repeat(slots, list(map(len, keys))))

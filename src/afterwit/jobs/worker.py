@@ -58,6 +58,7 @@ class Worker:
 
     def _serve(self, lane: Lane) -> None:
         while not self._stopping.is_set():
+            seen = self._store.queued_count
             try:
                 pause = self._work_once(lane)
             except Unavailable as error:
@@ -67,7 +68,7 @@ class Worker:
                 log.exception("background work hit an error, and will go on")
                 pause = POLL_SECONDS
             with self._store.work_queued:
-                if pause and not self._stopping.is_set():
+                if pause and seen == self._store.queued_count and not self._stopping.is_set():
                     self._store.work_queued.wait(pause)
 
     def _work_once(self, lane: Lane) -> float:

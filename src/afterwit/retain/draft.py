@@ -170,7 +170,7 @@ def _memory(bank: Bank, item: Item, passage: Passage, is_one_turn: bool) -> Memo
         document_id=item.document_id,
         span_start=passage.start,
         span_end=passage.end,
-        digest=digest(passage.text),
+        digest=digest(passage.text, passage.role, passage.said_at and passage.said_at.isoformat()),
         mentioned_at=passage.said_at or item.timestamp,
     )
     if is_one_turn and not passage.speaker:

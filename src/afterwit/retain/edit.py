@@ -76,29 +76,53 @@ def retag_document(
 
 def _edited(before: Memory, edit: Edit) -> Memory:
     given: dict[str, Any] = {name: value for name, value in edit.items() if name in _FIELDS}
+    if "text" in given:
+        # Callers edit the text as they read it, which ends with the note.
+        given["text"] = given["text"].removesuffix(before.date_note) or given["text"]
     memory = replace(before, **given)
     if (memory.text, memory.mentioned_at) != (before.text, before.mentioned_at):
-        date(memory, memory.text, memory.mentioned_at)
-        memory.traits = before.traits & ~(Trait.QUESTION | Trait.FIRST_PERSON).value | traits_of(memory.text)
+        if _is_dated_by_its_text(before):
+            date(memory, _words(memory), memory.mentioned_at)
+        memory.traits = before.traits & ~(Trait.QUESTION | Trait.FIRST_PERSON).value | traits_of(_words(memory))
     if "occurred_start" in given or "occurred_end" in given:
         # The caller's dates overrule the text's, so the note that spelled those out goes too.
         memory = replace(memory, **given, date_note="")
     if memory.occurred_start and memory.occurred_end and memory.occurred_start > memory.occurred_end:
-        raise InvalidInput("occurred_start is after occurred_end")
+        if "occurred_start" in given and "occurred_end" in given:
+            raise InvalidInput("occurred_start is after occurred_end")
+        # One end was moved past the other, and takes it along.
+        memory.occurred_start = memory.occurred_end = given.get("occurred_start") or given["occurred_end"]
     if memory != before or "entities" in edit:
         memory.edited_at = now()
+    if "reason" in edit and "valid" not in edit and not before.invalidated_at:
+        raise InvalidInput("a reason goes with invalidating a memory; send the state too")
     if "valid" in edit:
         memory.invalidated_at = None if edit["valid"] else before.invalidated_at or now()
     memory.invalidation_reason = edit.get("reason", before.invalidation_reason) if memory.invalidated_at else None
     return memory
 
 
+def _words(memory: Memory) -> str:
+    return memory.text.removeprefix(f"{memory.speaker}: ")
+
+
+def _is_dated_by_its_text(memory: Memory) -> bool:
+    """If not, a caller gave its dates, and they stay."""
+    if memory.edited_at is None:
+        return True
+    read = replace(memory)
+    date(read, _words(read), read.mentioned_at)
+    return read == memory
+
+
 def _rename(db: Write, memory: Memory, edit: Edit) -> None:
     new = NewMemory(memory, names=[Name(name, "CONCEPT") for name in edit.get("entities", [])])
     if "entities" not in edit:
         find_all_names([new], known_keys(db, [new]))
-    entities.remove_mentions(db, [memory.number])
+    # Entities are pruned last, so that those still named keep their ids.
+    affected = entities.unlink(db, [memory.number])
     resolver = Resolver(db, new.names)
     for name in new.names:
         resolver.mention(memory.number, name, literal=not edit.get("resolve_entities", True))
     resolver.save()
+    entities.prune(db, affected)

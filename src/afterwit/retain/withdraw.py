@@ -8,7 +8,7 @@ from afterwit.store.session import Write
 
 def delete_memories(db: Write, numbers: Collection[int]) -> int:
     if numbers:
-        entities.remove_mentions(db, numbers)
+        entities.prune(db, entities.unlink(db, numbers))
         memories.remove(db, numbers)
     return len(numbers)
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from datetime import timedelta
 
 from afterwit.domain.document import Chunk, Document
+from afterwit.domain.errors import InvalidInput
 from afterwit.domain.memory import Link, Memory, Trait
 from afterwit.retain import layout, withdraw
 from afterwit.retain.draft import Draft, NewMemory, Piece, retag
@@ -30,6 +31,8 @@ class Changes:
     moved: list[Memory] = field(default_factory=list)
     removed: list[int] = field(default_factory=list)
     links: list[Link] = field(default_factory=list)
+    parted: list[tuple[int, int]] = field(default_factory=list)
+    """Passages that were neighbours and no longer are."""
 
 
 def write(db: Write, drafts: Sequence[Draft], prepare: Callable[[list[NewMemory]], None]) -> Changes:
@@ -49,6 +52,7 @@ def write(db: Write, drafts: Sequence[Draft], prepare: Callable[[list[NewMemory]
     memories.add(db, ((new.memory, new.encoding) for new in changes.added if new.encoding))
     memories.save(db, changes.moved)
     record_mentions(db, changes.added)
+    links.remove_between(db, changes.parted, "caused_by")
     links.add(db, changes.links)
     withdraw.delete_memories(db, changes.removed)
     return changes
@@ -82,6 +86,8 @@ class _Planner:
 
     def _append(self, draft: Draft, document: Document) -> None:
         last = documents.last_chunk(self._db, document.id)
+        if last.start + len(last.text) != document.text_length:
+            raise InvalidInput(f"cannot append to document {document.id!r}, since its text was not kept; replace it")
         pieces = [Piece(last.text, last.tags, [])]
         for part in draft.parts:
             # Text appended without tags must not become visible to more readers than the document is.
@@ -91,8 +97,16 @@ class _Planner:
         self.changes.changed_documents.append(document)
         self._place_chunks(draft, pieces, [replace(last, text=pieces[0].text)], last.position, last.start)
         self.changes.changed_chunks.append(replace(last, text=pieces[0].text))
-        tail = [memory for memory in memories.of_chunks(self._db, [last.number]) if memory.kind == "passage"]
-        self._place_passages(pieces, [], max(tail, key=lambda memory: memory.span_start, default=None))
+        self._place_passages(pieces, [], self._last_passage(last))
+
+    def _last_passage(self, last: Chunk) -> Memory | None:
+        """The last chunk may hold only a greeting or a closing bracket, so the one before it is tried too."""
+        for position in range(last.position, max(last.position - 2, -1), -1):
+            chunk = last if position == last.position else documents.chunk_at(self._db, last.document_id, position)
+            passages = [memory for memory in memories.of_chunks(self._db, [chunk.number]) if memory.kind == "passage"]
+            if spoken := [memory for memory in passages if not memory.traits & Trait.SYSTEM]:
+                return max(spoken, key=lambda memory: memory.span_start)
+        return None
 
     def _place_chunks(self, draft: Draft, pieces: list[Piece], old: list[Chunk], position: int, start: int) -> None:
         reusable: dict[str, deque[Chunk]] = defaultdict(deque)
@@ -127,17 +141,20 @@ class _Planner:
                 previous = previous or (None if old else self._message_before(memory))
                 memory.previous = previous.number if previous else outside
             if reusable[memory.digest]:
-                memory = self._keep(reusable[memory.digest].popleft(), memory)
+                memory = self._keep(reusable[memory.digest].popleft(), memory, None if is_system else previous)
             elif not (is_system and self._last_in_thread(memory.thread)):
                 self._add(new, None if is_system else previous)
             previous = previous if is_system else memory
         self.changes.removed += [memory.number for rest in reusable.values() for memory in rest]
 
-    def _keep(self, stored: Memory, resent: Memory) -> Memory:
+    def _keep(self, stored: Memory, resent: Memory, previous: Memory | None) -> Memory:
         """An unchanged passage keeps its id, dates and edits, and takes the new place, tags and metadata."""
         placed = replace(stored, **{name: getattr(resent, name) for name in _PLACEMENT})
         if placed != stored:
             self.changes.moved.append(placed)
+        if placed.previous != stored.previous:
+            self.changes.parted += [(stored.previous, stored.number)] if stored.previous else []
+            self._link(previous, placed)
         return placed
 
     def _add(self, new: NewMemory, previous: Memory | None) -> None:
@@ -145,6 +162,9 @@ class _Planner:
         memory.number = self._db.next_number()
         self.changes.added.append(new)
         self._threads[memory.thread] = memory
+        self._link(previous, memory)
+
+    def _link(self, previous: Memory | None, memory: Memory) -> None:
         if previous and (relation := causal_link(previous.text, memory.text)):
             effect, cause = (memory, previous) if relation == "effect" else (previous, memory)
             self.changes.links.append(Link(effect.number, cause.number, "caused_by"))

@@ -44,7 +44,17 @@ def _postgresql(url: URL, schema: str | None) -> Engine:
     if schema:
         arguments["options"] = f"{url.query.get('options', '')} -c search_path={schema}"
     url = url.set(drivername="postgresql+psycopg")
-    return create_engine(url, connect_args=arguments, pool_pre_ping=True, pool_size=8, max_overflow=24, **_OPTIONS)
+    engine = create_engine(url, connect_args=arguments, pool_pre_ping=True, pool_size=8, max_overflow=24, **_OPTIONS)
+    event.listen(engine, "connect", _configure_postgresql)
+    return engine
+
+
+def _configure_postgresql(connection: Any, _record: object) -> None:
+    # Every index leads with the bank, and the planner takes a bank that it has no statistics for to be tiny, so it
+    # would read all of it through any index. Pricing rows above pages makes it choose the narrowest one. Plans are
+    # not kept, since one made while a table was empty would outlive that; JIT would take these prices for real work.
+    connection.execute("SET cpu_tuple_cost = 10; SET plan_cache_mode = force_custom_plan; SET jit = off")
+    connection.commit()
 
 
 def _sqlite(path: Path) -> Engine:

@@ -27,6 +27,8 @@ class Store:
         self.bank_defaults = settings.bank_defaults
         self.work_queued = threading.Condition()
         """Notified after a commit that may have made an operation due, so that workers need not wait for a poll."""
+        self.queued_count = 0
+        """Counts those commits, so that a worker notices one that came while it was not yet waiting."""
         self._engine = connect(settings)
         self._is_sqlite = self._engine.dialect.name == "sqlite"
         # SQLite's waiting writers sleep and poll, so this process's threads queue here instead.
@@ -68,6 +70,7 @@ class Store:
             db.finish()
         if db.queued_work:
             with self.work_queued:
+                self.queued_count += 1
                 self.work_queued.notify_all()
 
     def check(self) -> None:

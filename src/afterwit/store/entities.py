@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable
 from typing import Any
 
-from sqlalchemy import exists, func, select, true, union_all
+from sqlalchemy import delete, func, select, true, union_all
 
 from afterwit.domain.entity import Entity, EntitySummary
 from afterwit.domain.errors import NotFound
@@ -46,16 +46,21 @@ def add_mentions(db: Write, new: Iterable[Mention]) -> None:
     db.insert(mentions, map(as_row, new))
 
 
-def remove_mentions(db: Write, numbers: Collection[int]) -> None:
-    """Also drops or renames what the bank knew only through them: a deleted text must not live on as a name."""
-    theirs = db.among(mentions.c.memory, numbers)
-    affected = db.run(select(mentions.c.entity).where(db.owns(mentions), theirs).distinct()).scalars().all()
+def unlink(db: Write, numbers: Collection[int]) -> set[int]:
+    """Remove these memories' mentions. Returns the entities that they named, for `prune`."""
+    query = delete(mentions).where(db.owns(mentions), db.among(mentions.c.memory, numbers))
+    return set(db.run(query.returning(mentions.c.entity)).scalars())
+
+
+def prune(db: Write, affected: Collection[int]) -> None:
+    """Drop or rename what no mention supports any more: a deleted text must not live on as a name."""
     if not affected:
         return
-    db.delete(mentions, theirs)
     touched = db.among(entities.c.number, affected)
-    db.delete(entities, touched, ~exists().where(_ITS_ENTITY))
-    unused_name = ~exists().where(_ITS_ENTITY, mentions.c.key == entities.c.key)
+    # Unlike NOT EXISTS, this is never planned as a join over all of the bank's mentions.
+    mention = select(mentions.c.memory).where(_ITS_ENTITY).limit(1)
+    db.delete(entities, touched, mention.scalar_subquery().is_(None))
+    unused_name = mention.where(mentions.c.key == entities.c.key).scalar_subquery().is_(None)
     for number in db.run(select(entities.c.number).where(db.owns(entities), touched, unused_name)).scalars().all():
         longest = select(mentions.c.name, mentions.c.key).where(db.owns(mentions), mentions.c.entity == number)
         name, key = db.run(longest.order_by(func.length(mentions.c.name).desc()).limit(1)).one()
@@ -73,8 +78,10 @@ def names(db: Session, numbers: Collection[int], *, scoped: bool = False) -> dic
     A canonical name may come from a memory that a `scoped` reader cannot see, so that reader gets the fullest name
     among these memories instead.
     """
-    query = select(mentions.c.memory, entities.c.id, mentions.c.name if scoped else entities.c.name)
-    rows = db.run(query.where(_ITS_ENTITY, db.owns(mentions), db.among(mentions.c.memory, numbers))).all()
+    # Subqueries, because a join may be planned to start from all of the bank's entities.
+    its_id, its_name = (select(entities.c[name]).where(_ITS_ENTITY).scalar_subquery() for name in ("id", "name"))
+    query = select(mentions.c.memory, its_id, mentions.c.name if scoped else its_name)
+    rows = db.run(query.where(db.owns(mentions), db.among(mentions.c.memory, numbers))).all()
     fullest = {entity_id: name for _, entity_id, name in sorted(rows, key=lambda row: _fullness(row[2]))}
     found: dict[int, dict[str, str]] = defaultdict(dict)
     for memory, entity_id, _ in rows:

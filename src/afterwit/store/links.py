@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterable
 
-from sqlalchemy import select
+from sqlalchemy import bindparam, delete, select
 
 from afterwit.domain.memory import Link, LinkKind
 from afterwit.store.schema import links
@@ -26,6 +26,14 @@ def arriving(db: Session, targets: Collection[int], kind: LinkKind) -> list[Link
 def remove_touching(db: Write, numbers: Collection[int], kind: LinkKind) -> None:
     for end in (links.c.source, links.c.target):
         db.delete(links, db.among(end, numbers), links.c.kind == kind)
+
+
+def remove_between(db: Write, pairs: Collection[tuple[int, int]], kind: LinkKind) -> None:
+    """In either direction."""
+    if pairs:
+        ends = (links.c.source == bindparam("one"), links.c.target == bindparam("other"))
+        values = [{"one": one, "other": other} for pair in pairs for one, other in (pair, pair[::-1])]
+        db.run(delete(links).where(db.owns(links), *ends, links.c.kind == kind), values)
 
 
 def _where(db: Session, condition: Condition, kind: LinkKind) -> list[Link]:

@@ -87,10 +87,11 @@ class TagGroup(Shape):
 def _bounded(groups: list[TagGroup]) -> list[TagGroup]:
     level, count = groups, 0
     for _ in range(limits.TAG_NESTING):
-        count += len(level)
+        # Each fuzzy tag becomes a condition of its own.
+        count += sum(len(group.tags) if group.tags and group.resolve == "fuzzy" else 1 for group in level)
         level = [part for group in level for part in group.parts]
     if level or count > limits.TAG_CONDITIONS:
-        raise ValueError(f"at most {limits.TAG_CONDITIONS} tag groups, nested {limits.TAG_NESTING} deep")
+        raise ValueError(f"at most {limits.TAG_CONDITIONS} tag groups and fuzzy tags, nested {limits.TAG_NESTING} deep")
     return groups
 
 
