@@ -58,7 +58,13 @@ def running(**settings):
 
 @contextmanager
 def own_api(bank_id="bank", **settings):
-    with running(**settings) as url, httpx.Client(base_url=url, timeout=60) as http:
+    with running(**settings) as url, api_at(url, bank_id) as api:
+        yield api
+
+
+@contextmanager
+def api_at(url, bank_id="bank"):
+    with httpx.Client(base_url=url, timeout=60) as http:
         yield Api(http, bank_id)
 
 
@@ -143,6 +149,22 @@ class Api:
     def memories(self, **params):
         """Oldest first."""
         return self.get("/memories/list", limit=10_000, **params)["items"][::-1]
+
+    def passages(self, **params):
+        """Oldest first, without anything derived from them."""
+        return [memory for memory in self.memories(**params) if memory["kind"] == "passage"]
+
+    def passage_texts(self, **params):
+        return [memory["text"] for memory in self.passages(**params)]
+
+    def original_text(self, document_id):
+        return self.get(f"/documents/{quote(document_id, safe='')}")["original_text"]
+
+    def entities(self, **params):
+        return {entity["canonical_name"]: entity for entity in self.get("/entities", **params)["items"]}
+
+    def status(self, operation_id):
+        return self.get(f"/operations/{operation_id}")["status"]
 
     def settle(self):
         eventually(lambda: self.get("/stats")["pending_operations"] == 0)

@@ -1,0 +1,81 @@
+"""The database's work for one call must not grow with the bank. Work is counted, not timed."""
+
+from contextlib import contextmanager
+
+import pytest
+from sqlalchemy import Engine as SqlEngine
+from sqlalchemy import event
+
+from tests.support import eventually, own_api
+
+# Counts this transaction's rows, read from tables or through indexes, in the test's own schema.
+ROWS_READ = """
+    SELECT relname, pg_stat_get_xact_tuples_returned(oid) FROM pg_class
+    WHERE relnamespace = current_schema()::regnamespace
+"""
+
+
+@contextmanager
+def counted_work():
+    """Gives the work of each statement: rows read on PostgreSQL, tens of virtual machine steps on SQLite."""
+    work = []
+
+    def rows_read(connection):
+        return sum(count for _, count in connection.connection.driver_connection.execute(ROWS_READ))
+
+    def before(connection, cursor, statement, *_):
+        entry = connection.info["work"] = [0, statement]
+        work.append(entry)
+        if connection.dialect.name == "sqlite":
+            cursor.connection.set_progress_handler(lambda: entry.__setitem__(0, entry[0] + 1), 10)
+        else:
+            connection.info["rows"] = rows_read(connection)
+
+    def after(connection, *_):
+        if connection.dialect.name != "sqlite":
+            connection.info["work"][0] = rows_read(connection) - connection.info["rows"]
+
+    event.listen(SqlEngine, "before_cursor_execute", before)
+    event.listen(SqlEngine, "after_cursor_execute", after)
+    try:
+        yield work
+    finally:
+        event.remove(SqlEngine, "before_cursor_execute", before)
+        event.remove(SqlEngine, "after_cursor_execute", after)
+
+
+def everyday_calls(api, turn):
+    log, note = f"log-{turn}", f"note-{turn}"
+    api.retain("Mira Talvi: The disk filled up.\nOrlo Vance: As a result, the deploy failed.", document_id=log)
+    api.retain("Mira Talvi: I cleared the disk.", document_id=log, update_mode="append")
+    api.retain("Mira Talvi: The queue filled up.\nOrlo Vance: As a result, the deploy failed.", document_id=log)
+    operation = api.retain("Petra Lund keeps bees.", document_id=note, background=True)["operation_id"]
+    eventually(lambda: api.get(f"/operations/{operation}")["status"] == "completed")
+    fuzzy = [{"tags": ["nothing"], "resolve": "fuzzy", "match": "any"}]
+    found = api.recall("Why did the deploy fail, Mira?", max_tokens=60, include={"chunks": None}, tag_groups=fuzzy)
+    api.patch(f"/memories/{found['results'][0]['id']}", {"text": "Ilse Brandt ran the deploy."})
+    api.get(f"/documents/{log}")
+    api.delete(f"/documents/{log}")
+    api.delete(f"/documents/{note}")
+
+
+@pytest.mark.parametrize("practice", [0, 6], ids=["first calls", "after calls on an empty bank"])
+def test_one_call_does_not_read_the_whole_bank(store_settings, practice):
+    with own_api(**store_settings) as api:
+        # PostgreSQL may keep the plans that it made while the tables were empty.
+        for turn in range(practice):
+            everyday_calls(api, turn)
+        items = [
+            {
+                "content": f"A: Box {i}.\nB: So it broke.\nA: Hm {i}.",
+                "document_id": f"{i}",
+                "entities": [{"text": f"e{i}"}],
+            }
+            for i in range(500)
+        ]
+        api.post("/memories", {"items": items})
+        api.recall("boxes", budget="low")
+        with counted_work() as work:
+            everyday_calls(api, "counted")
+    assert len(work) > 50
+    assert {" ".join(statement.split())[-250:]: count for count, statement in work if count > 150} == {}
