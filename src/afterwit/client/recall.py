@@ -6,6 +6,7 @@ from typing import Any
 from afterwit.client.calls import Mode, Resource, method
 from afterwit.client.request import Groups, When, bank_path, checked, given
 from afterwit.domain.config import Budget
+from afterwit.domain.errors import InvalidInput
 from afterwit.domain.filters import TagMatch
 from afterwit.domain.memory import MemoryType
 from afterwit.server.wire.recall import RecallRequest, RecallResponse
@@ -48,7 +49,7 @@ class Recalling(Resource[Mode]):
             tag_groups=tag_groups,
             metadata=metadata,
             query_timestamp=query_timestamp,
-            temporal_window=period and {"start": period[0], "end": period[1]},
+            temporal_window=None if period is None else _window(period),
             min_scores=min_scores,
             include=None if chunk_tokens is None else {"chunks": {"max_tokens": chunk_tokens}},
             trace=trace,
@@ -88,3 +89,9 @@ class Recalling(Resource[Mode]):
             include=given(facts={}, tool_calls={} if trace else None),
         )
         return self._connection.call(ReflectResponse, "POST", bank_path(bank, "/reflect"), body)
+
+
+def _window(period: tuple[When, When]) -> dict[str, When]:
+    if not isinstance(period, tuple | list) or len(period) != 2:
+        raise InvalidInput("a period is a pair: a start and an end")
+    return {"start": period[0], "end": period[1]}

@@ -11,7 +11,7 @@ from pydantic import BaseModel, ValidationError
 
 from afterwit.domain import limits
 from afterwit.domain.errors import InvalidInput, TooLarge
-from afterwit.server.wire.common import Json
+from afterwit.server.wire.common import Json, Scoped
 from afterwit.text.clean import clean
 
 When = date | str
@@ -46,7 +46,7 @@ def checked(shape: type[BaseModel], **fields: Any) -> Json:
     """A body with no key, at any depth, that the server would pass over. The server judges the values."""
     body = given(**fields)
     try:
-        shape.model_validate_json(encode_body(body), extra="forbid")
+        shape.model_validate(json.loads(to_json(body)), extra="forbid")
     except ValidationError as error:
         unknown = [".".join(map(str, each["loc"])) for each in error.errors() if each["type"] == "extra_forbidden"]
         if unknown:
@@ -76,7 +76,7 @@ def encode_query(query: Mapping[str, Any]) -> str:
 
 def _values(name: str, value: Any) -> Iterable[Any]:
     if name == "tag_groups":
-        return [to_json(value)]
+        return [to_json(checked(Scoped, tag_groups=value)[name])]
     if isinstance(value, date):
         return [value.isoformat()]
     return value if isinstance(value, Iterable) and not isinstance(value, str) else [value]
