@@ -51,6 +51,8 @@ class Search:
         self.similarity_mean, self.similarity_spread = float(seen.mean()), float(seen.std())
         self._mean_length = max(float(index["length"][self._slots].mean()), 1.0) if self.size else 1.0
         found = [(term, *self._bm25(int(key))) for term, key in zip(terms, term_keys(terms), strict=True)]
+        self.query_weight = sum(sorted(self._rarity(len(slots)) for _, slots, _ in found)[-MOST_TERMS:])
+        """About the keyword score of a memory that held every term of the query."""
         # A long query keeps its rarest terms.
         found = sorted((entry for entry in found if len(entry[1])), key=lambda entry: len(entry[1]))[:MOST_TERMS]
         self.terms = [term for term, _, _ in found]

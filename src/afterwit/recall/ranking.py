@@ -7,6 +7,8 @@ from numpy.typing import NDArray
 
 from afterwit.index.search import Numbers, Scores
 
+_EVEN_ODDS, _SOFTNESS = 4.0, 2.5
+
 
 @dataclass(slots=True, kw_only=True)
 class Ranking:
@@ -22,11 +24,16 @@ class Ranking:
     """What each signal adds to the score, in log-odds."""
 
     def scores(self) -> Scores:
-        return probability(np.sum(list(self.signals.values()), axis=0))
+        """From 0 to 1, for callers to read and set floors on."""
+        return probability((self._total() - _EVEN_ODDS) / _SOFTNESS)
 
     def order(self) -> NDArray[np.intp]:
         """Best first; the later memory wins a tie."""
-        return np.lexsort((-self.numbers, -np.sum(list(self.signals.values()), axis=0)))
+        return np.lexsort((-self.numbers, -self._total()))
+
+    def _total(self) -> Scores:
+        total: Scores = np.sum(list(self.signals.values()), axis=0)
+        return total
 
 
 def probability(log_odds: Scores) -> Scores:

@@ -1,6 +1,7 @@
 """What a query's words say about the memories that it wants."""
 
 import re
+from collections.abc import Container
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,7 +13,7 @@ from afterwit.encoders import Embedder
 from afterwit.recall.query import Query
 from afterwit.text.dates import asks_when, query_period
 from afterwit.text.names import candidate_keys
-from afterwit.text.terms import query_terms
+from afterwit.text.terms import query_terms, terms
 from afterwit.text.tokens import clip_tokens
 
 MOST_TOKENS = 500
@@ -33,18 +34,28 @@ class Reading:
     asks_when: bool
 
 
-def read(query: Query, config: BankConfig, embedder: Embedder) -> Reading:
+def read(query: Query, config: BankConfig, embedder: Embedder, speaker_terms: Container[str]) -> Reading:
     text = clip_tokens(_ends(query.text, _END_CHARACTERS), MOST_TOKENS)
     dated = config.enable_temporal_retrieval
     return Reading(
         text=text,
-        vector=embedder.embed_query(_ends(text, _END_CHARACTERS // 2)),
+        vector=embedder.embed_query(_topic(_ends(text, _END_CHARACTERS // 2), speaker_terms)),
         legibility=embedder.coverage(text),
         terms=query_terms(_ends(query.text, _KEYWORD_CHARACTERS)) if config.enable_text_search else [],
         name_keys=candidate_keys(text),
         period=(query.period or query_period(text, query.now)) if dated else None,
         asks_when=dated and asks_when(text),
     )
+
+
+def _topic(text: str, speaker_terms: Container[str]) -> str:
+    """The query without the names of speakers, which would draw its vector toward all that they ever said."""
+    kept = " ".join(word for word in text.split() if not _is_name(terms(word), speaker_terms))
+    return kept if terms(kept) else text
+
+
+def _is_name(word_terms: list[str], speaker_terms: Container[str]) -> bool:
+    return len(word_terms) == 1 and word_terms[0] in speaker_terms
 
 
 def _ends(text: str, characters: int) -> str:

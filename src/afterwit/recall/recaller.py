@@ -7,7 +7,7 @@ import numpy as np
 
 from afterwit.domain.bank import Bank
 from afterwit.domain.errors import InvalidInput
-from afterwit.domain.filters import Filter, matches
+from afterwit.domain.filters import Filter, matches, resolve_fuzzy
 from afterwit.domain.memory import Memory
 from afterwit.encoders.models import Encoders
 from afterwit.index.indexes import Indexes
@@ -19,7 +19,7 @@ from afterwit.recall.ranking import Ranking
 from afterwit.recall.reading import Reading, read
 from afterwit.recall.retrieve import Pool, gather
 from afterwit.recall.trace import Stopwatch, explain
-from afterwit.store import memories, tags
+from afterwit.store import memories
 from afterwit.store.database import Store
 
 
@@ -31,11 +31,16 @@ class Recaller:
 
     def recall(self, bank: Bank, query: Query) -> Recalled:
         watch = Stopwatch()
-        reading = read(query, bank.config, self._encoders.embedder)
+        embedder = self._encoders.embedder
+        with self._indexes.current(bank, embedder) as (index, db):
+            speaker_terms = index.speakers_by_term
+        watch.lap("catch_up")
+        # The index is let go meanwhile, so that queries of one bank are embedded side by side.
+        reading = read(query, bank.config, embedder, speaker_terms)
         watch.lap("read_query")
-        with self._indexes.current(bank, self._encoders.embedder) as (index, db):
-            watch.lap("catch_up")
-            query = replace(query, filter=replace(query.filter, tags=tags.resolved(db, query.filter.tags)))
+        with self._indexes.current(bank, embedder) as (index, db):
+            tags = query.filter.tags and resolve_fuzzy(query.filter.tags, index.tags)
+            query = replace(query, filter=replace(query.filter, tags=tags))
             search = Search(index, query.filter, reading.vector, reading.terms)
             pool = gather(db, search, query, reading)
             watch.lap("retrieve")

@@ -8,7 +8,7 @@ from afterwit.encoders import Reranker
 from afterwit.recall.ranking import Ranking, probability
 
 DEPTH: dict[Budget, int] = {"low": 0, "mid": 12, "high": 48}
-WEIGHT = 0.25
+WEIGHT = 0.2
 
 
 def rerank(reranker: Reranker, query: str, ranking: Ranking, places: NDArray[np.intp], texts: list[str]) -> None:

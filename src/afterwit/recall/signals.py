@@ -11,25 +11,32 @@ from afterwit.index.search import Columns, Numbers, Scores, Search
 from afterwit.recall.reading import Reading
 from afterwit.recall.retrieve import Pool
 
-WEIGHTS = {
-    "keyword": 1.5,
-    "keyword_in_question": 0.8,
-    "keyword_nearby": 1.9,
-    "keyword_in_stretch": 1.0,
-    "meaning": 0.5,
-    "meaning_of_question": 0.2,
-    "meaning_in_stretch": 0.5,
-    "graph": 0.2,
-    "speaker": 1.9,
-    "in_period": 2.4,
-    "near_period": 1.8,
-    "has_date": 1.4,
-    "length": 0.5,
-    "names": 0.6,
-    "first_person": 0.4,
-    "opening": 0.4,
-    "question": -0.5,
+FITTED = {
+    "keyword": 0.6,
+    "keyword_in_question": 1.22,
+    "keyword_nearby": 1.34,
+    "keyword_in_stretch": 1.07,
+    "meaning": 0.63,
+    "meaning_of_question": 0.11,
+    "meaning_in_stretch": 0.59,
+    "speaker": 2.45,
+    "in_period": 2.55,
+    "near_period": 1.94,
+    "has_date": 1.69,
+    "length": 0.18,
+    "names": 0.86,
+    "first_person": 0.27,
+    "opening": 0.31,
+    "question": -0.71,
 }
+CHOSEN = {
+    # A fit rewards being evidence. The budget rewards being evidence per token.
+    "cost": -0.5,
+    # The labelled questions are too few to fit these two.
+    "graph": 0.3,
+    "system": -2.0,
+}
+WEIGHTS = FITTED | CHOSEN
 
 NEARBY, STRETCH = 2, 6
 """How many passages either side count as the same exchange, and as the same topic."""
@@ -44,13 +51,12 @@ def measure(search: Search, pool: Pool, reading: Reading) -> dict[str, Scores]:
     known, around = np.unique(_surroundings(search, pool.numbers), return_inverse=True)
     columns = search.columns(known)
     own = around[STRETCH]
-    match = _match(search, columns, around, reading)
     return {
-        **match,
+        **_match(search, columns, around, reading),
         "graph": pool.graph,
         "speaker": _by_named_speaker(search, columns, reading)[own],
         **_time(search, pool.numbers, columns.dated[own], reading),
-        **{name: values * _gate(match) for name, values in _substance(columns, known, around).items()},
+        **_substance(columns, known, around),
     }
 
 
@@ -69,7 +75,13 @@ def _surroundings(search: Search, numbers: Numbers) -> Numbers:
 def _match(search: Search, columns: Columns, around: NDArray[np.intp], reading: Reading) -> dict[str, Scores]:
     """How well the candidate, the question that it answers, and the passages around it match the query."""
     own, before = around[STRETCH], around[STRETCH - 1]
-    terms = columns.term_scores / max(float(columns.term_scores.sum(axis=1).max(initial=0)), 1e-6)
+    # A speaker's name is on every turn of theirs and in every greeting to them, so it has its own signal.
+    terms = np.delete(columns.term_scores, _speaker_terms(search), axis=1)
+    terms = terms if terms.size else columns.term_scores
+    # Against the best match alone, one stray word in common would count as a perfect match. Against the whole query
+    # alone, no match to a long query would count at all.
+    best = float(terms.sum(axis=1).max(initial=0))
+    terms = terms / max((best * search.query_weight / 2) ** 0.5, 1e-6)
     keyword = terms.sum(axis=1)
     spread = max(search.similarity_spread, _LEAST_SPREAD)
     meaning = (columns.similarity - search.similarity_mean) / spread * reading.legibility**2
@@ -87,10 +99,13 @@ def _match(search: Search, columns: Columns, around: NDArray[np.intp], reading: 
     }
 
 
+def _speaker_terms(search: Search) -> list[int]:
+    return [place for place, term in enumerate(search.terms) if search.speakers_called([term])]
+
+
 def _by_named_speaker(search: Search, columns: Columns, reading: Reading) -> Scores:
     """What Mira does is mostly told by Mira, or else by a text that names her and has no speaker."""
-    names = [place for place, term in enumerate(search.terms) if search.speakers_called([term])]
-    written_about = (columns.speaker == 0) & columns.term_scores[:, names].any(axis=1)
+    written_about = (columns.speaker == 0) & columns.term_scores[:, _speaker_terms(search)].any(axis=1)
     named: Scores = (np.isin(columns.speaker, search.speakers_called(search.terms)) | written_about).astype(np.float32)
     return named
 
@@ -109,18 +124,17 @@ def _substance(columns: Columns, known: Numbers, around: NDArray[np.intp]) -> di
     """Whether a passage is the kind that states something, whatever the query."""
     own = around[STRETCH]
     spoken = columns.speaker[own] > 0
+    size = np.log(np.maximum(columns.tokens[own], 1) / _USUAL_TOKENS, dtype=np.float32)
     return {
-        "length": np.clip(np.log(np.maximum(columns.tokens[own], 1) / _USUAL_TOKENS, dtype=np.float32), -1, 1) * spoken,
+        "cost": np.maximum(size, -0.7),
+        "system": _has(columns, Trait.SYSTEM)[own],
+        "length": np.clip(size, -1, 1) * spoken,
         "names": np.log1p(np.clip(columns.names[own] - 1, 0, 2), dtype=np.float32) * spoken,
         "first_person": _has(columns, Trait.FIRST_PERSON)[own] * spoken,
         # A conversation opens with its news.
         "opening": ((known[around[STRETCH - 2]] == 0) & spoken).astype(np.float32),
         "question": _has(columns, Trait.QUESTION)[own],
     }
-
-
-def _gate(match: dict[str, Scores]) -> Scores | float:
-    return 1.0
 
 
 def _has(columns: Columns, trait: Trait) -> Scores:
