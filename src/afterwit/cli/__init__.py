@@ -4,7 +4,6 @@ import os
 import sys
 from collections.abc import Sequence
 from contextlib import suppress
-from typing import Annotated
 
 import typer
 from typer.main import get_command
@@ -24,18 +23,12 @@ app.add_typer(documents.app, name="documents")
 
 
 @app.callback(invoke_without_command=True)
-def _root(
-    context: typer.Context, version: Annotated[bool, typer.Option("--version", help="Show the version.")] = False
-) -> None:
+def _root(context: typer.Context) -> None:
     """Long-term memory for AI agents.
 
     Commands use the store under AFTERWIT_HOME, or the server at --url or AFTERWIT_URL.
+    `afterwit --version` shows the version.
     """
-    if version:
-        from importlib import metadata
-
-        say(f"afterwit {metadata.version('afterwit')}")
-        raise typer.Exit
     if context.invoked_subcommand is None:
         say(context.get_help())
 
@@ -57,9 +50,7 @@ def main() -> None:
 def run(arguments: Sequence[str]) -> int:
     """Run a command line and give its exit status. Any failure becomes one line on standard error."""
     try:
-        command = get_command(app)
-        with command.make_context("afterwit", list(arguments)) as context:
-            command.invoke(context)
+        _invoke(list(arguments))
         sys.stdout.flush()
     except typer.Exit as stop:
         return stop.exit_code
@@ -69,6 +60,18 @@ def run(arguments: Sequence[str]) -> int:
             complain(message)
         return status
     return 0
+
+
+def _invoke(arguments: list[str]) -> None:
+    # Typer loads pydantic to read any declared option, so one at the root would slow every command's --help.
+    if arguments == ["--version"]:
+        from importlib.metadata import version
+
+        say(f"afterwit {version('afterwit')}")
+        return
+    command = get_command(app)
+    with command.make_context("afterwit", arguments) as context:
+        command.invoke(context)
 
 
 def _explain(error: BaseException) -> tuple[int, str]:
