@@ -15,7 +15,7 @@ from afterwit.domain.errors import AfterwitError
 # The shell's codes for SIGINT and SIGPIPE.
 _INTERRUPTED, _PIPE_CLOSED = 130, 141
 
-app = typer.Typer(add_completion=False, rich_markup_mode=None, context_settings={"help_option_names": ["-h", "--help"]})
+app = typer.Typer(add_completion=False, rich_markup_mode=None)
 for _command in (serve.serve, retain.retain, ask.recall, ask.reflect):
     app.command()(_command)
 app.add_typer(banks.app, name="banks")
@@ -63,14 +63,16 @@ def run(arguments: Sequence[str]) -> int:
 
 
 def _invoke(arguments: list[str]) -> None:
-    # Typer loads pydantic to read any declared option, so one at the root would slow every command's --help.
     if arguments == ["--version"]:
         from importlib.metadata import version
 
         say(f"afterwit {version('afterwit')}")
         return
-    command = get_command(app)
-    with command.make_context("afterwit", arguments) as context:
+    # Typer loads pydantic to parse a group's options, even for a command's --help, so go straight to the command.
+    command, name = get_command(app), "afterwit"
+    while arguments and arguments[0] in (commands := getattr(command, "commands", {})):
+        command, name = commands[arguments[0]], f"{name} {arguments.pop(0)}"
+    with command.make_context(name, arguments, help_option_names=["-h", "--help"]) as context:
         command.invoke(context)
 
 
