@@ -83,7 +83,7 @@ class _Handler(BaseHTTPRequestHandler):
     disable_nagle_algorithm = True
 
     def do_POST(self):
-        body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        body = json.loads(self.rfile.read(int(self.headers.get("Content-Length", 0))) or "{}")
         headers = {name.lower(): value for name, value in self.headers.items()}
         request = Request(self.path, headers, body, *_conversation(body))
         answer = self.server.model.answer(request)
@@ -94,6 +94,8 @@ class _Handler(BaseHTTPRequestHandler):
             self.send_header("Content-Length", str(len(payload)))
             self.end_headers()
             self.wfile.write(payload)
+
+    do_GET = do_POST
 
     def log_message(self, *_):
         pass
@@ -126,7 +128,8 @@ def _response(request, answer):
         return answer.raw
     text = _encoded(answer.text)
     if answer.status != 200:
-        return {"error": {"code": answer.status, "message": text or "scripted failure", "type": "scripted"}}
+        message = text or "scripted failure"
+        return {"message": message, "error": {"code": answer.status, "message": message, "type": "scripted"}}
     path = request.path.partition("?")[0]
     wire = next((wire for ending, wire in _WIRES.items() if path.endswith(ending)), _openai)
     return wire(text, answer.finish, (len(request.system) + len(request.prompt)) // 4, len(text) // 4)

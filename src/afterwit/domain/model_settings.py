@@ -1,7 +1,8 @@
 """Which language model serves each stage, from keywords, `AFTERWIT_*` and `HINDSIGHT_API_*`."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from itertools import accumulate
 from typing import Annotated, Any, Literal, get_args
 from urllib.parse import urlsplit
 
@@ -32,7 +33,7 @@ _Layer = dict[str, Any]
 _DETAILS = ("api_key", "base_url", "timeout")
 
 
-def _web_address(url: str) -> str:
+def web_address(url: str) -> str:
     parts = urlsplit(url)
     if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0 or not url.isprintable():
         raise ValueError("must start with http:// or https:// and name a host")
@@ -48,7 +49,7 @@ def _fit_for_a_header(key: SecretStr) -> SecretStr:
     return SecretStr(text)
 
 
-BaseUrl = Annotated[str, AfterValidator(_web_address)]
+BaseUrl = Annotated[str, AfterValidator(web_address)]
 ApiKey = Annotated[SecretStr, AfterValidator(_fit_for_a_header)]
 
 
@@ -59,7 +60,7 @@ class ModelChoice(BaseModel):
     model: str = Field(min_length=1)
     api_key: ApiKey | None = None
     base_url: BaseUrl | None = None
-    timeout: float = Field(120, gt=0, allow_inf_nan=False)
+    timeout: float = Field(120.0, gt=0, allow_inf_nan=False)
 
 
 def vendor_key(variable: str, url: str, setting: str) -> str:
@@ -79,16 +80,26 @@ def vendor_key(variable: str, url: str, setting: str) -> str:
     return key
 
 
+def idle_variables(environment: Mapping[str, str], models: Mapping[Stage, ModelChoice]) -> set[str]:
+    """Our variables that give a key, an address or a timeout where no model is chosen."""
+    scopes = [f"{stage}_llm" for stage in STAGES if stage not in models] + ([] if models else ["llm"])
+    names = {f"{OURS}{scope}_{field}".upper() for scope in scopes for field in _DETAILS}
+    return {name for name in names if environment.get(name, "").strip()}
+
+
 def read_models(take: Take, given: dict[str, Any]) -> dict[Stage, ModelChoice]:
     """Each stage's model. Removes the keywords that it reads from `given`."""
-    shared: _Layer = {}
-    for layer in _layers("llm", take, given, implied="openai"):
-        shared = _overlay(shared, layer)
+    so_far = list(accumulate(_layers("llm", take, given, implied="openai"), _overlay))
+    shared = so_far[-1]
     models = {}
     for stage in STAGES:
         own: _Layer = {}
-        for layer in _layers(f"{stage}_llm", take, given, implied=None if "provider" in shared else "openai"):
-            own = _overlay(own, layer)
+        layers = _layers(f"{stage}_llm", take, given, implied=None if "provider" in shared else "openai")
+        for layer, base in zip(layers, so_far, strict=True):
+            # Details that refine a provider go with it when a stronger source replaces that provider.
+            replaced = base.get("provider") not in (None, shared.get("provider"))
+            if "provider" in layer or "provider" in own or not replaced:
+                own = _overlay(own, layer)
         chosen = _overlay(shared, own)
         if "api_key" not in own and chosen.get("base_url") != shared.get("base_url"):
             chosen.pop("api_key", None)
@@ -126,6 +137,8 @@ def _overlay(below: _Layer, above: _Layer) -> _Layer:
     # A key, an address and a model name belong to the provider that they were given with.
     if "provider" in below and above.get("provider", below["provider"]) != below["provider"]:
         below = {field: value for field, value in below.items() if field == "timeout"}
+    if "base_url" in below and above.get("base_url", below["base_url"]) != below["base_url"]:
+        below = {field: value for field, value in below.items() if field != "api_key"}
     return below | above
 
 

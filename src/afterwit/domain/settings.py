@@ -10,11 +10,21 @@ import platformdirs
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, SecretStr, ValidationError
 
 from afterwit.domain.config import BankConfig
+from afterwit.domain.encoder_settings import read_encoder
 from afterwit.domain.errors import SetupError, explain
-from afterwit.domain.model_settings import OURS, THEIRS, ModelChoice, Stage, read_models
+from afterwit.domain.model_settings import (
+    OURS,
+    THEIRS,
+    ApiKey,
+    BaseUrl,
+    ModelChoice,
+    Stage,
+    idle_variables,
+    read_models,
+)
 
 # Hindsight's name, after its prefix, for each setting that it calls something else.
-_THEIR_NAMES = {"embedder": "EMBEDDINGS_LOCAL_MODEL", "reranker": "RERANKER_LOCAL_MODEL", "api_key": "TENANT_API_KEY"}
+_THEIR_NAMES = {"api_key": "TENANT_API_KEY"}
 _JSON_KEYS = {"retain_strategies", "entity_labels", "default_observation_scopes"}
 
 Folder = Annotated[Path, AfterValidator(lambda path: path.expanduser().absolute())]
@@ -36,7 +46,11 @@ class Settings(BaseModel):
     log_level: LogLevel = "info"
 
     embedder: str = "sentence-transformers/all-MiniLM-L6-v2"
+    embedder_base_url: BaseUrl | None = None
+    embedder_api_key: ApiKey | None = None
     reranker: str = "cross-encoder/ms-marco-MiniLM-L6-v2"
+    reranker_base_url: BaseUrl | None = None
+    reranker_api_key: ApiKey | None = None
     index_megabytes: int = Field(1024, ge=1)
 
     models: dict[Stage, ModelChoice] = {}
@@ -54,14 +68,16 @@ class Settings(BaseModel):
     def load(cls, environment: Mapping[str, str] = os.environ, /, **given: Any) -> Self:
         """Arguments beat `AFTERWIT_*`, which beats `HINDSIGHT_API_*`. An empty variable counts as unset."""
         variables = _Variables(environment)
-        values: dict[str, Any] = variables.take_all(cls.model_fields.keys() - {"bank_defaults", "models", "unused"})
+        values = read_encoder("embedder", variables.take, given) | read_encoder("reranker", variables.take, given)
+        values |= variables.take_all(cls.model_fields.keys() - {"bank_defaults", "models", "unused"})
         defaults = variables.take_all(set(BankConfig.model_fields))
         values["bank_defaults"] = {key: _decoded(key, value) for key, value in defaults.items()}
-        _translate_hindsight(values, variables, environment)
+        _translate_hindsight(values, variables)
         values["models"] = read_models(variables.take, given)
         values |= {name: value for name, value in given.items() if value is not None}
+        unused = (*variables.left(), *sorted(idle_variables(environment, values["models"])))
         try:
-            return cls(**values, unused=variables.left())
+            return cls(**values, unused=unused)
         except ValidationError as error:
             raise SetupError(f"bad setting: {explain(error)}") from None
 
@@ -103,16 +119,10 @@ def _decoded(key: str, value: str) -> Any:
         raise SetupError(f"bad setting: {key} is not valid JSON: {error}") from None
 
 
-def _translate_hindsight(values: dict[str, Any], variables: _Variables, environment: Mapping[str, str]) -> None:
+def _translate_hindsight(values: dict[str, Any], variables: _Variables) -> None:
     # Hindsight's embedded PostgreSQL corresponds to our embedded SQLite.
     if values.get("database_url", "").startswith("pg0"):
         del values["database_url"]
     extension = variables.take(THEIRS + "TENANT_EXTENSION")
     if extension and not (extension.endswith(":ApiKeyTenantExtension") and "api_key" in values):
         raise SetupError(f"{THEIRS}TENANT_EXTENSION is set, but only an API key is supported: set {OURS}API_KEY")
-    for kind in ("EMBEDDINGS", "RERANKER"):
-        provider = variables.take(f"{THEIRS}{kind}_PROVIDER")
-        if (kind, provider) == ("RERANKER", "rrf"):
-            values["reranker"] = environment.get(OURS + "RERANKER", "").strip() or "none"
-        elif provider not in (None, "local", "onnx"):
-            raise SetupError(f"{THEIRS}{kind}_PROVIDER={provider} is not supported")

@@ -1,27 +1,33 @@
 """Language models by provider name. Importing this package loads no SDK."""
 
+from difflib import get_close_matches
+
+from afterwit.domain.errors import SetupError
 from afterwit.domain.model_settings import ModelChoice
+from afterwit.llm.providers.agents import AGENTS
+from afterwit.llm.providers.api import ApiChat
 from afterwit.llm.providers.chat import Chat, Message, ModelFailed, Reply, Status
+from afterwit.llm.providers.subscription import SubscriptionChat
+from afterwit.llm.providers.table import PROVIDERS, endpoint_for
 
-__all__ = ["Chat", "Message", "ModelFailed", "Reply", "Status", "check_choice", "open_chat"]
-
-
-def check_choice(choice: ModelChoice) -> None:
-    """Raise SetupError if the provider is unknown or lacks its extra, key or address. Sends nothing."""
-    from afterwit.llm.providers.table import endpoint_for
-
-    endpoint_for(choice)
-
-
-def open_chat(choice: ModelChoice) -> Chat:
-    """Raises SetupError as `check_choice` does. The SDK is imported by the first request."""
-    from afterwit.llm.providers.api import ApiChat
-    from afterwit.llm.providers.table import endpoint_for
-
-    return ApiChat(endpoint_for(choice))
+__all__ = ["Chat", "Message", "ModelFailed", "Reply", "Status", "check_choice", "open_chat", "provider_names"]
 
 
 def provider_names() -> list[str]:
-    from afterwit.llm.providers.table import PROVIDERS
+    return [*PROVIDERS, *AGENTS]
 
-    return list(PROVIDERS)
+
+def open_chat(choice: ModelChoice) -> Chat:
+    """Raises SetupError as `check_choice` does. Nothing is imported or started before the first request."""
+    if choice.provider in PROVIDERS:
+        return ApiChat(endpoint_for(choice))
+    if choice.provider in AGENTS:
+        return SubscriptionChat(choice)
+    close = get_close_matches(choice.provider, provider_names(), n=1)
+    advice = f"did you mean {close[0]}?" if close else f"choose none or one of {', '.join(provider_names())}"
+    raise SetupError(f"unknown model provider {choice.provider!r}: {advice}")
+
+
+def check_choice(choice: ModelChoice) -> None:
+    """Raise SetupError if the provider is unknown, or lacks its extra, program, key or address. Sends nothing."""
+    open_chat(choice).close()

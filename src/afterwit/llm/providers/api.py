@@ -4,13 +4,10 @@ import asyncio
 import threading
 from collections.abc import Sequence
 from concurrent.futures import CancelledError
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from afterwit.llm.providers.chat import Message, ModelFailed, Reply
 from afterwit.llm.providers.table import Endpoint
-
-if TYPE_CHECKING:
-    from afterwit.llm.providers.exchange import Exchange
 
 
 class ApiChat:
@@ -58,7 +55,7 @@ class _Loop:
         # Importing pydantic-ai and an SDK takes seconds, so it waits for the first request.
         from afterwit.llm.providers.exchange import Exchange
 
-        self.exchange: Exchange = Exchange(endpoint)
+        self.exchange = Exchange(endpoint)
         self.loop = asyncio.new_event_loop()
         self._stopping = asyncio.Event()
         self._thread = threading.Thread(target=self._run, name="afterwit-model", daemon=True)

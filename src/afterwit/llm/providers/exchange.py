@@ -18,6 +18,7 @@ from afterwit.llm.providers.sdks import build_model
 from afterwit.llm.providers.table import Endpoint
 
 _ABOUT_THE_SCHEMA = re.compile(r"schema|response.?format|structured.output|grammar|output.?format|json.mode", re.I)
+_ERROR_FIELDS = ("message", "Message", "error", "Error", "detail")
 _REJECTED_SCHEMAS_KEPT = 1000
 # Our own deadline comes first; Gemini also refuses one under ten seconds.
 _SDK_GRACE_SECONDS = 10
@@ -44,7 +45,8 @@ class Exchange:
         max_tokens: int | None,
         timeout: float,
     ) -> Reply:
-        settings = ModelSettings(timeout=timeout + _SDK_GRACE_SECONDS)
+        wire = self._endpoint.provider.wire
+        settings = ModelSettings() if wire == "bedrock" else ModelSettings(timeout=timeout + _SDK_GRACE_SECONDS)
         if max_tokens is not None:
             settings["max_tokens"] = max_tokens
         offered = schema if schema and self._accepts(schema) else None
@@ -53,19 +55,24 @@ class Exchange:
                 self._model,
                 _history(system, messages),
                 model_settings=settings,
-                model_request_parameters=_parameters(offered),
+                model_request_parameters=_parameters(offered, strict=wire == "anthropic"),
                 instrument=False,
             )
         except Exception as error:  # noqa: BLE001 - each SDK has errors of its own
             raise self._translated(error, offered) from None
         if response.finish_reason == "content_filter":
             raise self._failure("withheld its answer under its content policy", "refused")
+        if not (response.parts or response.finish_reason):
+            raise self._failure("sent something that is not a reply", "unreachable")
         return _reply(response)
 
     async def close(self) -> None:
         await self._http.aclose()
 
     def _accepts(self, schema: dict[str, Any]) -> bool:
+        # Anthropic has only a strict mode, which would force an object of free keys to be empty.
+        if self._endpoint.provider.wire == "anthropic" and _has_free_keys(schema):
+            return False
         supported = self._endpoint.provider.schema and self._model.profile.get("supports_json_schema_output", False)
         return supported and schema.get("type") == "object" and _identity(schema) not in self._rejected_schemas
 
@@ -73,7 +80,8 @@ class Exchange:
         status = _status(error)
         code = error.status_code if isinstance(error, exceptions.ModelHTTPError) else None
         detail = _detail(error)
-        if offered and (status == "refused" or code in (500, 501)) and _ABOUT_THE_SCHEMA.search(detail):
+        rejected = status == "refused" or code in (500, 501) or isinstance(error, ValueError)
+        if offered and rejected and _ABOUT_THE_SCHEMA.search(detail):
             if len(self._rejected_schemas) >= _REJECTED_SCHEMAS_KEPT:
                 self._rejected_schemas.clear()
             self._rejected_schemas.add(_identity(offered))
@@ -91,6 +99,13 @@ def _identity(schema: dict[str, Any]) -> int:
     return hash(json.dumps(schema))
 
 
+def _has_free_keys(node: Any) -> bool:
+    if isinstance(node, dict):
+        free = node.get("type") == "object" and (node.get("additionalProperties") or "properties" not in node)
+        return bool(free) or _has_free_keys(list(node.values()))
+    return isinstance(node, list) and any(map(_has_free_keys, node))
+
+
 def _history(system: str, messages: Sequence[Message]) -> list[ModelMessage]:
     history: list[ModelMessage] = [ModelRequest([SystemPromptPart(system)])] if system else []
     for role, text in messages:
@@ -98,10 +113,10 @@ def _history(system: str, messages: Sequence[Message]) -> list[ModelMessage]:
     return history
 
 
-def _parameters(schema: dict[str, Any] | None) -> ModelRequestParameters:
+def _parameters(schema: dict[str, Any] | None, strict: bool) -> ModelRequestParameters:
     if schema is None:
         return ModelRequestParameters()
-    output = OutputObjectDefinition(schema, name="answer", strict=False)
+    output = OutputObjectDefinition(schema, name="answer", strict=strict)
     return ModelRequestParameters(output_mode="native", output_object=output, prompted_output_template=False)
 
 
@@ -139,6 +154,3 @@ def _detail(error: Exception) -> str:
     while isinstance(body, dict) and (inner := next(filter(None, map(body.get, _ERROR_FIELDS)), None)):
         body = inner
     return str(body or error) or type(error).__name__
-
-
-_ERROR_FIELDS = ("message", "Message", "error", "Error", "detail")

@@ -1,0 +1,144 @@
+"""How each subscription's own program is run without its tools, and how its output is read."""
+
+import json
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from afterwit.llm.providers.chat import Reply
+
+Event = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Agent:
+    program: str
+    arguments: tuple[str, ...]
+    read: Callable[[list[Event]], Reply | str]
+    """The reply in the program's JSON lines, or else its complaint."""
+    stdin: Callable[[str], str] = str
+    withheld: tuple[str, ...] = ()
+    """Prefixes of variables that would bill an API key in place of the subscription, or allow tools."""
+    files: Mapping[str, str] = field(default_factory=dict)
+    """Settings that it takes only from its working folder."""
+
+
+def _last(events: list[Event], kind: str) -> Event:
+    return next((event for event in reversed(events) if event.get("type") == kind), {})
+
+
+def _read_claude(events: list[Event]) -> Reply | str:
+    result = _last(events, "result")
+    if result.get("is_error") or not isinstance(result.get("result"), str):
+        return str(result.get("result") or result.get("errors") or "")
+    usage = result.get("usage") or {}
+    cached = usage.get("cache_read_input_tokens") or 0
+    return Reply(
+        result["result"],
+        truncated=result.get("stop_reason") == "max_tokens",
+        input_tokens=usage.get("input_tokens", 0) + (usage.get("cache_creation_input_tokens") or 0) + cached,
+        output_tokens=usage.get("output_tokens", 0),
+        cached_tokens=cached,
+    )
+
+
+def _read_codex(events: list[Event]) -> Reply | str:
+    message = _last([event["item"] for event in events if event.get("type") == "item.completed"], "agent_message")
+    if not (message and (end := _last(events, "turn.completed"))):
+        return str(_last(events, "turn.failed").get("error", _last(events, "error")).get("message", ""))
+    usage = end.get("usage") or {}
+    return Reply(
+        message["text"],
+        input_tokens=usage.get("input_tokens", 0),
+        output_tokens=usage.get("output_tokens", 0),
+        cached_tokens=usage.get("cached_input_tokens", 0),
+        thoughts_tokens=usage.get("reasoning_output_tokens", 0),
+    )
+
+
+def _read_copilot(events: list[Event]) -> Reply | str:
+    message, error = _last(events, "assistant.message"), _last(events, "session.error")
+    if error or not message:
+        return str(error.get("data", {}).get("message", ""))
+    usage = _last(events, "assistant.usage").get("data", {})
+    return Reply(
+        message["data"]["content"],
+        truncated=usage.get("finishReason") == "length",
+        input_tokens=usage.get("inputTokens", 0),
+        output_tokens=usage.get("outputTokens", message["data"].get("outputTokens", 0)),
+        cached_tokens=usage.get("cacheReadTokens", 0),
+        thoughts_tokens=usage.get("reasoningTokens", 0),
+    )
+
+
+def _read_cursor(events: list[Event]) -> Reply | str:
+    result = _last(events, "result")
+    text = result.get("result")
+    return Reply(text) if isinstance(text, str) and not result.get("is_error") else str(text or "")
+
+
+def _as_composed_message(prompt: str) -> str:
+    # The mark stops Claude Code from attaching the file that a stored "@path" names.
+    message = {"role": "user", "content": prompt}
+    return json.dumps({"type": "user", "message": message, "parent_tool_use_id": None, "client_composed": True}) + "\n"
+
+
+def _without_mentions(prompt: str) -> str:
+    # These programs have no such mark, and read a word that starts with "@" as a file to attach.
+    escaped, count = re.subn(r"(?<![A-Za-z0-9])@", r"\\u0040", prompt)
+    return f"Below, read \\u0040 as the at sign.\n{escaped}" if count else prompt
+
+
+_CODEX_FEATURES = (
+    *("shell_tool", "unified_exec", "view_image", "image_generation", "browser_use", "computer_use", "sleep_tool"),
+    *("apps", "plugins", "hooks", "multi_agent", "goals", "tool_suggest", "unbounded_connection_retries"),
+)
+_CODEX = Agent(
+    "codex",
+    (
+        *("exec", "--json", "--ephemeral", "--skip-git-repo-check", "--ignore-user-config", "--ignore-rules"),
+        *("--sandbox=read-only", "--config=web_search=disabled", "--config=approval_policy=never"),
+        *(f"--disable={feature}" for feature in _CODEX_FEATURES),
+    ),
+    _read_codex,
+    withheld=("OPENAI_", "CODEX_API_KEY"),
+)
+
+_CURSOR_DENIED = ["Shell(*)", "Read(**)", "Read(/**)", "Write(**)", "Write(/**)", "WebFetch(*)", "Mcp(*:*)"]
+
+AGENTS = {
+    "openai-codex": _CODEX,
+    "chatgpt": _CODEX,
+    "claude-code": Agent(
+        "claude",
+        (
+            *("--print", "--verbose", "--input-format=stream-json", "--output-format=stream-json"),
+            *("--tools", "", "--strict-mcp-config", "--safe-mode", "--disable-slash-commands"),
+            *("--permission-mode=dontAsk", "--no-session-persistence"),
+            "--system-prompt=Write the next assistant turn of the conversation that you are given.",
+        ),
+        _read_claude,
+        _as_composed_message,
+        withheld=("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "ANTHROPIC_BASE_URL"),
+    ),
+    "github-copilot": Agent(
+        "copilot",
+        (
+            *("--output-format=json", "--no-auto-update", "--no-remote-export", "--no-custom-instructions"),
+            # A list of one name that no tool has; an empty list could be read as no limit.
+            *("--available-tools=afterwit-has-no-tools", "--disable-builtin-mcps", "--no-ask-user"),
+            *("--deny-tool=shell", "--deny-tool=write", "--deny-tool=url"),
+        ),
+        _read_copilot,
+        _without_mentions,
+        withheld=("COPILOT_ALLOW_ALL", "COPILOT_PROVIDER_"),
+    ),
+    "cursor": Agent(
+        "cursor-agent",
+        ("--print", "--output-format=json", "--mode=ask", "--trust"),
+        _read_cursor,
+        _without_mentions,
+        files={".cursor/cli.json": json.dumps({"permissions": {"allow": [], "deny": _CURSOR_DENIED}})},
+    ),
+}
