@@ -6,10 +6,13 @@ from typing import Self
 from afterwit.domain.bank import DEFAULT_TENANT
 from afterwit.domain.settings import Settings
 from afterwit.encoders.models import Encoders
+from afterwit.extract.extractor import Extractor
 from afterwit.index.indexes import Indexes
 from afterwit.jobs.worker import Worker
+from afterwit.llm.models import Models
 from afterwit.recall.recaller import Recaller
 from afterwit.reflect.reflector import Reflector
+from afterwit.retain import enrich
 from afterwit.retain.edit import Editor
 from afterwit.retain.retainer import Retainer
 from afterwit.store.banks import Banks
@@ -25,12 +28,17 @@ class Engine:
         self.settings = settings
         self.store = Store(settings)
         self.encoders = Encoders(settings)
+        self.models = Models(self.store, settings)
         self.indexes = Indexes(self.store, settings.index_megabytes << 20)
-        self.retainer = Retainer(self.store, self.encoders)
-        self.editor = Editor(self.store, self.encoders)
+        self.retainer = Retainer(self.store, self.encoders, settings)
+        self.editor = Editor(self.store, self.encoders, settings)
         self.recaller = Recaller(self.store, self.indexes, self.encoders)
-        self.reflector = Reflector(self.recaller)
-        self._worker = Worker(self.store, settings, {"retain": self.retainer.run})
+        self.reflector = Reflector(self.recaller, self.models)
+        self.extractor = Extractor(self.models, self.encoders)
+        handlers = {"retain": self.retainer.run}
+        if self.models.has("retain"):
+            handlers[enrich.JOB] = self.extractor.run
+        self._worker = Worker(self.store, settings, handlers)
         if settings.worker_enabled:
             self._worker.start()
 
@@ -39,6 +47,7 @@ class Engine:
 
     def close(self) -> None:
         self._worker.stop()
+        self.models.close()
         self.store.close()
 
     def __enter__(self) -> Self:

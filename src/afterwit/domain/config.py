@@ -68,6 +68,8 @@ class BankConfig(BaseModel):
 
     reflect_mission: str | None = None
     recall_max_tokens: Count = 2048
+    recall_include_chunks: bool = True
+    recall_chunks_max_tokens: Count = 1000
     disposition_skepticism: Disposition | None = None
     disposition_literalism: Disposition | None = None
     disposition_empathy: Disposition | None = None
@@ -75,6 +77,8 @@ class BankConfig(BaseModel):
     enable_observations: bool = True
     observations_mission: str | None = None
     default_observation_scopes: ScopeRule | None = None
+
+    daily_token_cap: Annotated[int, Field(ge=0)] | None = None
 
     @model_validator(mode="after")
     def _check_strategies(self) -> Self:
@@ -112,6 +116,8 @@ class BankConfig(BaseModel):
 _NO_DECISION_MODEL = "Afterwit uses no separate decision model"
 
 INERT_KEYS = {
+    "llm_gemini_safety_settings": "Gemini is called with its default safety settings",
+    "retain_max_attachments_per_chunk": "only text is retained",
     "retain_chunk_batch_size": "a document is stored in one transaction",
     "consolidation_use_decision_model": _NO_DECISION_MODEL,
     "reflect_use_decision_model": _NO_DECISION_MODEL,
@@ -122,7 +128,7 @@ INERT_KEYS = {
 
 NEEDS_A_MODEL = frozenset(
     {"retain_mission", "retain_extraction_mode", "retain_custom_instructions", "entity_labels"}
-    | {"entities_allow_free_form", "reflect_mission", "observations_mission"}
+    | {"reflect_mission", "observations_mission", "daily_token_cap"}
     | {"disposition_skepticism", "disposition_literalism", "disposition_empathy"}
 )
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
 
-from afterwit.domain.memory import ScopeRule
+from afterwit.domain.memory import MemoryType, ScopeRule
 from afterwit.domain.time import now
 
 
@@ -12,6 +12,15 @@ from afterwit.domain.time import now
 class GivenEntity:
     name: str
     kind: str = "CONCEPT"
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class GivenFact:
+    text: str
+    type: MemoryType | None = None
+    entities: tuple[str, ...] = ()
+    occurred_start: datetime | None = None
+    occurred_end: datetime | None = None
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -27,6 +36,8 @@ class Item:
     observation_scopes: ScopeRule | None = None
     strategy: str | None = None
     append: bool = False
+    facts: tuple[GivenFact, ...] = ()
+    """What the caller extracted from the content. A model is then not asked."""
 
 
 @dataclass(slots=True, kw_only=True)

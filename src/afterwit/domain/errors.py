@@ -3,6 +3,8 @@
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from datetime import datetime
+
     from pydantic import ValidationError
 
 
@@ -28,6 +30,18 @@ class Conflict(AfterwitError):
 
 class Unavailable(AfterwitError):
     """The database, a model or the server cannot be reached now; the same call may work later."""
+
+
+class TimedOut(Unavailable):
+    """The work did not end within its time limit."""
+
+
+class Deferred(AfterwitError):
+    """Background work cannot go on before `until`. This is not a failure, and uses up no retry."""
+
+    def __init__(self, reason: str, until: "datetime") -> None:
+        super().__init__(reason)
+        self.until = until
 
 
 class SetupError(AfterwitError):

@@ -20,3 +20,4 @@ PAGE_SIZE = 10_000
 RESULT_TOKENS = 1_000_000
 COPIED_CHARACTERS = 256_000_000
 """Of context, tags, metadata and given entities, summed over all the memories of one request."""
+FACTS = 1000

@@ -25,6 +25,8 @@ class Trait(IntFlag):
     FIRST_PERSON = 8
     NOTE = 16
     """A whole item with no speaker. What was retained around it says little about it."""
+    DERIVED = 32
+    """A fact or an observation, which cites other memories."""
 
 
 @dataclass(slots=True, kw_only=True)
@@ -41,8 +43,13 @@ class Memory:
     traits: int = 0
     context: str | None = None
     tags: tuple[str, ...] = ()
+    labels: tuple[str, ...] = ()
+    """Those of its tags that a model assigned. They stay when the document is retagged."""
+    relations: list[list[str]] = field(default_factory=list)
+    """Subject, relation and object."""
     metadata: Mapping[str, str] = field(default_factory=dict)
     observation_scopes: ScopeRule | None = None
+    strategy: str | None = None
 
     document_id: str | None = None
     chunk: int | None = None
@@ -60,6 +67,8 @@ class Memory:
     occurred_end: datetime | None = None
     created_at: datetime = field(default_factory=now)
     updated_at: datetime = field(default_factory=now)
+    extracted_at: datetime | None = None
+    """When a model read this passage for facts."""
     edited_at: datetime | None = None
     invalidated_at: datetime | None = None
     invalidation_reason: str | None = None

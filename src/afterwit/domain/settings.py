@@ -55,6 +55,10 @@ class Settings(BaseModel):
 
     models: dict[Stage, ModelChoice] = {}
     llm_max_concurrent: int = Field(8, ge=1)
+    total_daily_token_cap: int | None = Field(None, ge=0)
+    # Integrations give up on a sync retain after 30 seconds.
+    retain_wait_seconds: float = Field(20, ge=0, le=3600)
+    reflect_timeout_seconds: float = Field(300, gt=0, le=86_400)
 
     worker_enabled: bool = True
     lease_seconds: float = Field(15, ge=1)

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from datetime import datetime
 from typing import Any
 
 from afterwit.domain.bank import Bank
@@ -15,14 +14,6 @@ from afterwit.store.session import Write
 
 class LeaseLost(Exception):
     """The job was cancelled, or taken over by another worker."""
-
-
-class Deferred(Exception):
-    """The job cannot go on before `until`. This is not a failure, and uses up no retry."""
-
-    def __init__(self, reason: str, until: datetime) -> None:
-        super().__init__(reason)
-        self.until = until
 
 
 @dataclass

@@ -7,11 +7,11 @@ from collections.abc import Callable, Mapping
 from contextlib import suppress
 from datetime import datetime, timedelta
 
-from afterwit.domain.errors import AfterwitError, InvalidInput, NotFound, Unavailable
+from afterwit.domain.errors import AfterwitError, Deferred, InvalidInput, NotFound, Unavailable
 from afterwit.domain.operation import Lane
 from afterwit.domain.settings import Settings
 from afterwit.domain.time import now
-from afterwit.jobs.job import Deferred, Job, LeaseLost
+from afterwit.jobs.job import Job, LeaseLost
 from afterwit.store import banks, operations
 from afterwit.store.database import Store
 
@@ -19,12 +19,12 @@ log = logging.getLogger(__name__)
 
 Handler = Callable[[Job], None]
 
-THREADS: dict[Lane, int] = {"write": 1}
+MOST_THINKERS = 16
 RETRIES = 3
 # A job that takes its worker down with it must not do so for ever.
 MOST_CLAIMS = 12
 POLL_SECONDS = 1.0
-CLOSING_SECONDS = 10.0
+CLOSING_SECONDS = 3.0
 
 
 class Worker:
@@ -37,7 +37,8 @@ class Worker:
         self._threads: list[threading.Thread] = []
 
     def start(self) -> None:
-        lanes = [lane for lane, count in THREADS.items() for _ in range(count)]
+        thinkers = min(self._settings.llm_max_concurrent, MOST_THINKERS) if self._settings.models else 1
+        lanes = ["write", *["think"] * thinkers]
         self._threads = [threading.Thread(target=self._serve, args=[lane], name=f"afterwit-{lane}") for lane in lanes]
         self._threads.append(threading.Thread(target=self._renew_leases, name="afterwit-leases"))
         for thread in self._threads:
@@ -75,7 +76,7 @@ class Worker:
         """Returns how long to wait before looking again."""
         # An idle worker only reads, so it never holds SQLite's one write lock.
         with self._store.transaction() as connection:
-            due = operations.any_due(connection, lane)
+            due = operations.any_due(connection, lane, list(self._handlers))
         if due is None or due > now():
             return POLL_SECONDS if due is None else min(POLL_SECONDS, max((due - now()).total_seconds(), 0))
         with self._store.transaction(write=True) as connection:
@@ -103,9 +104,11 @@ class Worker:
             raise
         except Deferred as deferral:
             with job.write() as db:
-                operations.postpone(db, job.operation, deferral.until, error=str(deferral), claims=0)
+                operations.postpone(
+                    db, job.operation, deferral.until, error=str(deferral), claims=0, result=job.operation.result
+                )
         except AfterwitError as error:
-            self._fail(job, str(error), final=isinstance(error, InvalidInput))
+            self._fail(job, str(error), final=isinstance(error, InvalidInput) or not getattr(error, "retryable", True))
         except Exception as error:
             log.exception("operation %s failed unexpectedly", job.operation.id)
             self._fail(job, f"unexpected {type(error).__name__}; see the log", final=False)
@@ -119,7 +122,8 @@ class Worker:
             else:
                 wait = timedelta(seconds=self._settings.retry_seconds * 4**operation.failures)
                 operations.postpone(db, operation, now() + wait, failures=operation.failures + 1, **outcome)
-        log.warning("%s operation %s failed: %s", operation.type, operation.id, reason)
+        # The reason stays on the operation, where forgetting reaches it: a provider's message may quote a memory.
+        log.warning("%s operation %s of bank %r failed; its record says why", operation.type, operation.id, job.bank.id)
 
     def _renew_leases(self) -> None:
         while not self._stopping.wait(self._settings.lease_seconds / 3):

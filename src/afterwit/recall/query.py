@@ -49,3 +49,5 @@ class Recalled:
     results: list[Result]
     leading: list[Memory]
     trace: dict[str, Any] | None = None
+    fallback: str | None = None
+    """Why the results were not reranked, though the budget called for it."""

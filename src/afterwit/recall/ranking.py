@@ -16,6 +16,7 @@ class Ranking:
 
     numbers: Numbers
     tokens: NDArray[np.int32]
+    traits: NDArray[np.int16]
     semantic: Scores
     keyword: Scores
     reranker: Scores

@@ -20,11 +20,15 @@ MOST_TOKENS = 500
 # Agents paste a log or a document and then ask, or ask and then paste, so a long query keeps both of its ends.
 _END_CHARACTERS = 1000
 _KEYWORD_CHARACTERS = 4000
+_GIST_END_CHARACTERS = 130
+_SENTENCE_END = re.compile(r"(?<=[.!?]) |(?<=[。！？])")
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Reading:
     text: str
+    gist: str
+    """As much as the cross-encoder reads."""
     vector: NDArray[np.float32]
     legibility: float
     """How well the embedder reads the query, from 0 to 1. An English model's view of Thai is noise."""
@@ -36,16 +40,27 @@ class Reading:
 
 def read(query: Query, config: BankConfig, embedder: Embedder, speaker_terms: Container[str]) -> Reading:
     text = clip_tokens(_ends(query.text, _END_CHARACTERS), MOST_TOKENS)
+    gist = _gist(text)
+    views = {_ends(text, _END_CHARACTERS // 2), gist}
     dated = config.enable_temporal_retrieval
     return Reading(
         text=text,
-        vector=embedder.embed_query(_topic(_ends(text, _END_CHARACTERS // 2), speaker_terms)),
+        gist=gist,
+        vector=np.mean([embedder.embed_query(_topic(view, speaker_terms)) for view in views], axis=0),
         legibility=embedder.coverage(text),
         terms=query_terms(_ends(query.text, _KEYWORD_CHARACTERS)) if config.enable_text_search else [],
         name_keys=candidate_keys(text),
         period=(query.period or query_period(text, query.now)) if dated else None,
         asks_when=dated and asks_when(text),
     )
+
+
+def _gist(text: str) -> str:
+    """A short query, or the last question in a long one, or else its two ends."""
+    if len(text) <= 2 * _GIST_END_CHARACTERS:
+        return text
+    questions = [each for each in _SENTENCE_END.split(text) if each.endswith(("?", "？"))]
+    return questions[-1][-_GIST_END_CHARACTERS:] if questions else _ends(text, _GIST_END_CHARACTERS)
 
 
 def _topic(text: str, speaker_terms: Container[str]) -> str:

@@ -6,14 +6,14 @@ from dataclasses import replace
 import numpy as np
 
 from afterwit.domain.bank import Bank
-from afterwit.domain.errors import InvalidInput
+from afterwit.domain.errors import InvalidInput, Unavailable
 from afterwit.domain.filters import Filter, matches, resolve_fuzzy
 from afterwit.domain.memory import Memory
 from afterwit.encoders.models import Encoders
 from afterwit.index.indexes import Indexes
 from afterwit.index.search import Search
 from afterwit.recall import rerank, signals
-from afterwit.recall.pack import within_budget
+from afterwit.recall.pack import overlaps, within_budget
 from afterwit.recall.query import Floors, Query, Recalled, Result
 from afterwit.recall.ranking import Ranking
 from afterwit.recall.reading import Reading, read
@@ -45,15 +45,21 @@ class Recaller:
             pool = gather(db, search, query, reading)
             watch.lap("retrieve")
             ranking = _score(search, pool, reading)
+            redundant = overlaps(db, ranking)
         watch.lap("score")
-        self._rerank(bank, query, reading, ranking)
+        fallback = None
+        try:
+            self._rerank(bank, query, reading, ranking)
+        except Unavailable as error:
+            fallback = f"the reranker failed, so the order is the first stage's: {error}"
         watch.lap("rerank")
         order = _above_floors(ranking, query.floors)
-        results = self._pack(bank, query, ranking, order)
+        chosen = within_budget(order, ranking.tokens.tolist(), query.max_tokens, redundant)
+        results = self._results(bank, query, ranking, chosen)
         leading = self._load(bank, query.filter, ranking, order[: query.leading])
         watch.lap("pack")
         trace = explain(query, reading, pool, ranking, results, watch) if query.trace else None
-        return Recalled(list(results.values()), list(leading.values()), trace)
+        return Recalled(list(results.values()), list(leading.values()), trace, fallback)
 
     def _rerank(self, bank: Bank, query: Query, reading: Reading, ranking: Ranking) -> None:
         has_floor = query.floors.reranker is not None
@@ -62,11 +68,10 @@ class Recaller:
         if reranker is None and has_floor:
             raise InvalidInput("min_scores.reranker cannot apply, since reranking is turned off")
         if reranker and (top := self._load(bank, query.filter, ranking, ranking.order()[:depth].tolist())):
-            rerank.rerank(reranker, reading.text, ranking, np.array(list(top)), [each.text for each in top.values()])
+            rerank.rerank(reranker, reading.gist, ranking, np.array(list(top)), [each.text for each in top.values()])
 
-    def _pack(self, bank: Bank, query: Query, ranking: Ranking, order: list[int]) -> dict[int, Result]:
+    def _results(self, bank: Bank, query: Query, ranking: Ranking, chosen: list[int]) -> dict[int, Result]:
         scores = ranking.scores()
-        chosen = within_budget(order, ranking.tokens.tolist(), query.max_tokens)
         return {
             place: Result(
                 memory=memory,
@@ -97,6 +102,7 @@ def _score(search: Search, pool: Pool, reading: Reading) -> Ranking:
     return Ranking(
         numbers=pool.numbers,
         tokens=own.tokens,
+        traits=own.traits,
         semantic=own.similarity,
         keyword=own.term_scores.sum(axis=1),
         reranker=np.full(len(pool.numbers), np.nan, np.float32),

@@ -1,29 +1,110 @@
-"""Answering a question."""
+"""Answering a question: with a model's reasoning over the evidence, or else with the evidence itself."""
 
 import time
+from typing import Any
 
 from afterwit.domain.bank import Bank
 from afterwit.domain.config import Budget
-from afterwit.recall.query import Query
+from afterwit.domain.directive import Directive
+from afterwit.domain.errors import AfterwitError
+from afterwit.domain.filters import UNTAGGED, AnyOf
+from afterwit.llm.models import Models, Task
+from afterwit.llm.prompt import Block, Prompt, quoted
+from afterwit.llm.reply import BadReply
 from afterwit.recall.recaller import Recaller
-from afterwit.reflect.digest import digest
-from afterwit.reflect.question import Question, Reflection, ToolCall
+from afterwit.reflect.digest import NOTHING, digest
+from afterwit.reflect.evidence import Evidence
+from afterwit.reflect.prompt import LAST_STEP, FinalStep, Step, instructions, read_step
+from afterwit.reflect.question import Question, Reflection
+from afterwit.reflect.structure import structure, validator
+from afterwit.store import directives, tags
+from afterwit.text.tokens import clip_tokens
 
 DIGEST_LINES: dict[Budget, int] = {"low": 8, "mid": 16, "high": 32}
+STEPS: dict[Budget, int] = {"low": 5, "mid": 10, "high": 20}
+LOOKUPS_A_STEP = 3
+# Lookups stop once this much has been shown, to stay inside a model's context.
+MOST_EVIDENCE = 600
+MOST_QUESTION_TOKENS = 8000
+# A model's limit also counts its reasoning and the JSON around the answer.
+_OUTPUT_ALLOWANCE = 2048
 
 
 class Reflector:
-    def __init__(self, recaller: Recaller) -> None:
+    def __init__(self, recaller: Recaller, models: Models) -> None:
         self._recaller = recaller
+        self._models = models
 
     def reflect(self, bank: Bank, question: Question) -> Reflection:
-        started = time.perf_counter()
-        text = " ".join(filter(None, (question.text, question.context)))
-        budget: Budget = "high" if question.budget == "high" else "mid"
-        recalled = self._recaller.recall(bank, Query(text, question.filter, budget, bank.config.recall_max_tokens))
-        evidence = [result.memory for result in recalled.results[: DIGEST_LINES[question.budget]]]
-        answer, cited = digest(evidence, question.max_tokens)
-        found = {"memories": [memory.id for memory in evidence]}
-        call = ToolCall("recall", {"query": text}, found, round(1000 * (time.perf_counter() - started)))
-        error = "structured output needs a language model" if question.response_schema else None
-        return Reflection(text=answer, memories=cited, tool_calls=[call], structured_output_error=error)
+        if question.response_schema:
+            validator(question.response_schema)
+        evidence = Evidence(self._models.store, self._recaller, bank, question)
+        opening = evidence.look_up("recall", " ".join(filter(None, (question.text, question.context))))
+        if not self._models.has("reflect"):
+            text, cited = digest(evidence.seen[: DIGEST_LINES[question.budget]], question.max_tokens)
+            error = "structured output needs a language model" if question.response_schema else None
+            return Reflection(text=text, memories=cited, tool_calls=evidence.calls, structured_output_error=error)
+        rules = self.directives(bank, question)
+        # With nothing at all to go on, a model could only invent.
+        if not (opening or rules or question.context or question.response_schema or bank.config.reflect_mission):
+            return Reflection(text=NOTHING, memories=[], tool_calls=evidence.calls)
+
+        deadline = time.monotonic() + self._models.settings.reflect_timeout_seconds
+        task = Task(self._models, bank, "reflect", "reflect", deadline=deadline)
+        prompt = Prompt(
+            instructions(bank, rules, question.max_tokens), max_tokens=question.max_tokens + _OUTPUT_ALLOWANCE
+        )
+        asked = {"question": question.text, "context": question.context}
+        prompt.show(
+            {"evidence": opening}
+            | {key: clip_tokens(text, MOST_QUESTION_TOKENS) for key, text in asked.items() if text}
+        )
+        step = reason(task, prompt, evidence, STEPS[question.budget])
+        reflection = Reflection(
+            text=clip_tokens(step.answer, question.max_tokens),
+            memories=evidence.cited(step.used),
+            tool_calls=evidence.calls,
+            directives=rules,
+            model_calls=task.calls,
+        )
+        if question.response_schema:
+            try:
+                reflection.structured_output = structure(task, question.text, step.answer, question.response_schema)
+            except AfterwitError as error:
+                reflection.structured_output_error = str(error)
+        return reflection
+
+    def directives(self, bank: Bank, question: Question) -> list[Directive]:
+        """Untagged ones always apply; tagged ones only if the question's tags select them."""
+        with self._models.store.read(bank) as db:
+            wanted = tags.resolved(db, question.filter.tags)
+            scope = AnyOf((UNTAGGED, wanted)) if wanted else UNTAGGED
+            return directives.matching(db, None if question.all_directives else scope)
+
+
+def reason(task: Task, prompt: Prompt, evidence: Evidence, steps: int) -> Step:
+    """Let the model look things up until it answers, its steps run out, or its lookups find nothing new twice."""
+    fruitless = 0
+    for number in range(1, steps):
+        step = _next_step(task, prompt, evidence)
+        if not step.lookups:
+            return step
+        lookups = step.lookups[:LOOKUPS_A_STEP]
+        found = [piece for lookup in lookups for piece in evidence.look_up(lookup.tool, lookup.query, number)]
+        if step.answer and not found:
+            return step
+        fruitless += not found
+        is_last = number == steps - 1 or fruitless == 2 or len(evidence.seen) >= MOST_EVIDENCE
+        prompt.messages.append(("assistant", quoted({"lookups": [lookup.model_dump() for lookup in lookups]})))
+        prompt.show({"evidence": found})
+        if is_last:
+            break
+    prompt.blocks = [*prompt.blocks, Block(LAST_STEP)]
+    step = _next_step(task, prompt, evidence, FinalStep.model_json_schema())
+    if not step.answer:
+        raise BadReply("the model kept looking things up and gave no answer")
+    return step
+
+
+def _next_step(task: Task, prompt: Prompt, evidence: Evidence, schema: dict[str, Any] | None = None) -> Step:
+    return task.ask(prompt, read_step, schema or Step.model_json_schema(), evidence.seen)

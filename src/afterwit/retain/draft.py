@@ -11,6 +11,7 @@ from afterwit.domain.bank import Bank
 from afterwit.domain.document import Item
 from afterwit.domain.errors import InvalidInput, TooLarge
 from afterwit.domain.memory import Encoding, Memory, Trait
+from afterwit.domain.time import now
 from afterwit.text.chunks import is_message_array, split_chunks
 from afterwit.text.dates import date_note, find_dates, occurred
 from afterwit.text.digest import digest
@@ -29,6 +30,7 @@ class NewMemory:
     item: Item | None = None
     encoding: Encoding | None = None
     names: list[Name] = field(default_factory=list)
+    finds_names: bool = True
 
 
 @dataclass(slots=True)
@@ -55,6 +57,10 @@ class Part:
     chunk_size: int
     keeps_text: bool
 
+    @property
+    def passages(self) -> list[NewMemory]:
+        return [new for piece in self.pieces for new in piece.passages if new.item is self.item]
+
 
 @dataclass(frozen=True, slots=True)
 class Draft:
@@ -67,7 +73,7 @@ class Draft:
 
     @property
     def passages(self) -> list[NewMemory]:
-        return [new for part in self.parts for piece in part.pieces for new in piece.passages]
+        return [new for part in self.parts for new in part.passages]
 
 
 def with_document_ids(bank: Bank, items: Sequence[Item]) -> list[Item]:
@@ -108,7 +114,7 @@ def traits_of(words: str) -> int:
 
 
 def retag(memory: Memory, tags: tuple[str, ...]) -> None:
-    memory.tags = tags
+    memory.tags = tuple(dict.fromkeys(tags + memory.labels))
     memory.thread = memory.thread and _thread(memory)
 
 
@@ -123,13 +129,15 @@ def _read(bank: Bank, item: Item) -> Part:
     structured = is_array or item.content.lstrip().startswith("{")
     size = (config.retain_structured_chunk_size if structured else None) or config.retain_chunk_size
     passages = split_passages(item.content)
-    kept = _worth_keeping([_attributed(passage, item) for passage in passages])
+    kept = [_attributed(passage, item) for passage in passages]
+    kept = kept if item.facts else _worth_keeping(kept)
     is_one_turn = all(passage.continues for passage in passages[1:])
     pieces, position = [], 0
     for start, end in split_chunks(item.content, passages, size):
         piece = Piece(item.content[start:end], item.tags, [])
         while position < len(kept) and kept[position].start < end:
-            piece.passages.append(NewMemory(_memory(bank, item, kept[position], is_one_turn), item))
+            memory = _memory(bank, item, kept[position], is_one_turn)
+            piece.passages.append(NewMemory(memory, item, finds_names=config.entities_allow_free_form))
             position += 1
         piece.shift(-start)
         pieces.append(piece)
@@ -167,6 +175,8 @@ def _memory(bank: Bank, item: Item, passage: Passage, is_one_turn: bool) -> Memo
         tags=item.tags,
         metadata=item.metadata,
         observation_scopes=item.observation_scopes,
+        strategy=item.strategy,
+        extracted_at=now() if item.facts else None,
         document_id=item.document_id,
         span_start=passage.start,
         span_end=passage.end,

@@ -7,14 +7,18 @@ from typing import Any, TypedDict
 from afterwit.domain.bank import Bank
 from afterwit.domain.errors import InvalidInput
 from afterwit.domain.memory import Memory, MemoryType, ScopeRule, Trait
+from afterwit.domain.settings import Settings
 from afterwit.domain.time import now
 from afterwit.encoders.models import Encoders
 from afterwit.index.encoding import encode
+from afterwit.retain import enrich, withdraw
 from afterwit.retain.draft import NewMemory, date, retag, traits_of
+from afterwit.retain.facts import restates
 from afterwit.retain.resolve import Resolver, find_all_names, known_keys
-from afterwit.store import documents, entities, memories
+from afterwit.store import documents, entities, links, memories
 from afterwit.store.database import Store
 from afterwit.store.session import Write
+from afterwit.text.digest import digest
 from afterwit.text.names import Name
 
 
@@ -37,7 +41,8 @@ _FIELDS = ("text", "context", "type", "mentioned_at", "occurred_start", "occurre
 
 
 class Editor:
-    def __init__(self, store: Store, encoders: Encoders) -> None:
+    def __init__(self, store: Store, encoders: Encoders, settings: Settings) -> None:
+        self._extracts = settings.model_for("retain") is not None
         self._store = store
         self._encoders = encoders
 
@@ -48,12 +53,35 @@ class Editor:
             if before.kind == "observation":
                 raise InvalidInput("an observation follows from its sources; edit or invalidate those instead")
             memory = _edited(before, edit)
+            if _says_otherwise(before, memory):
+                self._carry_through(db, before, memory)
             memories.save(db, [memory])
             if (memory.recalled_text, memory.context) != (before.recalled_text, before.context):
                 memories.save_encodings(db, {memory.number: encode(embedder, [memory])[0]})
             if "entities" in edit or memory.text != before.text:
                 _rename(db, memory, edit)
         return memory
+
+    def _carry_through(self, db: Write, before: Memory, memory: Memory) -> None:
+        """A correction must not be undone by another memory that still says the old thing."""
+        if memory.kind == "passage":
+            withdraw.delete_memories(db, withdraw.citing(db, [memory.number]))
+            memory.extracted_at = None
+            if self._extracts:
+                enrich.queue(db, [memory])
+            return
+        reason = f"corrected through fact {memory.id}"
+        sources = memories.by_number(db, [link.target for link in links.leaving(db, [memory.number], "cites")]).values()
+        if memory.invalidated_at or memory.text != before.text:
+            stale = (each for each in sources if not each.invalidated_at and restates(before, each))
+            memories.save(db, (replace(each, invalidated_at=now(), invalidation_reason=reason) for each in stale))
+        elif digest(memory.text) == memory.digest:
+            hidden = (each for each in sources if each.invalidation_reason == reason)
+            memories.save(db, (replace(each, invalidated_at=None, invalidation_reason=None) for each in hidden))
+
+
+def _says_otherwise(before: Memory, after: Memory) -> bool:
+    return any(getattr(before, name) != getattr(after, name) for name in ("text", "mentioned_at", "invalidated_at"))
 
 
 def retag_document(

@@ -1,11 +1,13 @@
 """Finding the names in memories and resolving them to the bank's entities."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Container, Iterable, Sequence
 
 from afterwit.domain import limits
 from afterwit.domain.entity import Entity
 from afterwit.domain.memory import Mention
+from afterwit.encoders import Embedder
+from afterwit.index.encoding import encode
 from afterwit.retain.draft import NewMemory
 from afterwit.store import entities
 from afterwit.store.session import Session, Write
@@ -20,24 +22,33 @@ def known_keys(db: Session, new: Iterable[NewMemory]) -> set[str]:
     return {key for entity in entities.called(db, keys) for key in (entity.key, entity.short_key) if key}
 
 
+def prepare(embedder: Embedder, new: Sequence[NewMemory], known: set[str]) -> None:
+    """Give memories their names and encodings."""
+    find_all_names(new, known)
+    for each, encoding in zip(new, encode(embedder, [each.memory for each in new]), strict=True):
+        each.encoding = encoding
+
+
 def find_all_names(new: Iterable[NewMemory], known: set[str]) -> None:
     """A name met earlier, in this request or before it, is recognised from then on in any case."""
     for each in new:
-        speaker = each.memory.speaker
-        names = [Name(speaker, "PERSON")] if speaker and name_key(speaker) not in _ROLES else []
-        names += find_names(each.memory.text.removeprefix(f"{speaker}: "), known)
-        known.update(key for name in names for key in (name_key(name.text), short_key(name)) if key)
-        each.names = [Name(given.name, given.kind) for given in each.item.entities] if each.item else []
-        each.names += [name for name in names if name_key(name.text) not in _ROLES]
+        each.names += [Name(given.name, given.kind) for given in each.item.entities] if each.item else []
+        if each.finds_names:
+            speaker = each.memory.speaker if each.memory.kind == "passage" else None
+            names = [Name(speaker, "PERSON")] if speaker else []
+            names += find_names(each.memory.text.removeprefix(f"{speaker}: "), known)
+            each.names += names
+            known.update(key for name in names for key in (name_key(name.text), short_key(name)) if key)
 
 
-def record_mentions(db: Write, new: Sequence[NewMemory]) -> None:
+def record_mentions(db: Write, new: Sequence[NewMemory], existing: Collection[tuple[int, int]] = ()) -> None:
+    """`existing` holds the pairs of memory and entity that are already stored."""
     resolver = Resolver(db, [name for each in new for name in each.names])
     for each in new:
         literal = {given.name for given in each.item.entities} if each.item and not each.item.resolve_entities else ()
-        for name in each.names:
+        for name in (name for name in each.names if name_key(name.text) not in _ROLES):
             resolver.mention(each.memory.number, name, literal=name.text in literal)
-    resolver.save()
+    resolver.save(set(existing))
 
 
 class Resolver:
@@ -66,10 +77,10 @@ class Resolver:
             if earlier is None or len(key) > len(earlier.key):
                 self._mentions[memory, entity.number] = Mention(memory, entity.number, name.text, key)
 
-    def save(self) -> None:
+    def save(self, existing: Container[tuple[int, int]] = ()) -> None:
         entities.add(self._db, self._created.values())
         entities.save(self._db, (entity for entity in self._changed.values() if entity.number not in self._created))
-        entities.add_mentions(self._db, self._mentions.values())
+        entities.add_mentions(self._db, (each for pair, each in self._mentions.items() if pair not in existing))
 
     def _alias_of(self, name: Name, key: str) -> Entity | None:
         longer = self._by_short_key[key]

@@ -1,8 +1,9 @@
 """Retaining items, now or in the background."""
 
+import time
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 from pydantic import TypeAdapter
@@ -10,14 +11,17 @@ from pydantic import TypeAdapter
 from afterwit.domain.bank import Bank
 from afterwit.domain.document import Item
 from afterwit.domain.errors import Conflict, InvalidInput
+from afterwit.domain.memory import Memory
 from afterwit.domain.operation import Operation
+from afterwit.domain.settings import Settings
 from afterwit.encoders.models import Encoders
-from afterwit.index.encoding import encode
 from afterwit.jobs.job import Job
+from afterwit.retain import enrich
 from afterwit.retain.draft import Draft, NewMemory, read_items, with_document_ids
-from afterwit.retain.resolve import find_all_names, known_keys
-from afterwit.retain.write import Changes, write
-from afterwit.store import memories, operations
+from afterwit.retain.given import Given, read_given, write_given
+from afterwit.retain.resolve import known_keys, prepare
+from afterwit.retain.write import write
+from afterwit.store import documents, memories, operations
 from afterwit.store.database import Store
 from afterwit.store.session import Write
 
@@ -31,20 +35,26 @@ class Receipt:
     document_ids: list[str]
     memory_ids: list[str]
     """Of the memories that are new."""
+    extraction: enrich.Progress | None
 
 
 class Retainer:
-    def __init__(self, store: Store, encoders: Encoders) -> None:
+    def __init__(self, store: Store, encoders: Encoders, settings: Settings) -> None:
         self._store = store
         self._encoders = encoders
+        self._wait_seconds = settings.retain_wait_seconds
+        self._extracts = settings.model_for("retain") is not None
 
     def retain(self, bank: Bank, items: Sequence[Item]) -> Receipt:
-        """All of the items are committed and recallable when this returns, or none is."""
-        drafts = self._draft(bank, with_document_ids(bank, items))
+        """All of the items are committed and recallable before any model is asked, or none is."""
+        deadline = time.monotonic() + self._wait_seconds
+        drafts, given = self._draft(bank, with_document_ids(bank, items))
         with self._store.write(bank) as db:
-            changes = self._write(db, drafts)
+            added, operation_id = self._write(db, drafts, given, None)
         return Receipt(
-            document_ids=[draft.document_id for draft in drafts], memory_ids=[new.memory.id for new in changes.added]
+            document_ids=[draft.document_id for draft in drafts],
+            memory_ids=[memory.id for memory in added],
+            extraction=enrich.wait(self._store, bank, operation_id, deadline) if operation_id else None,
         )
 
     def queue(self, bank: Bank, items: Sequence[Item], operation_id: str | None = None) -> str:
@@ -67,30 +77,54 @@ class Retainer:
         return parent.id
 
     def run(self, job: Job) -> None:
-        drafts = self._draft(job.bank, ITEMS.validate_python(job.payload.get("items", [])))
+        drafts, given = self._draft(job.bank, ITEMS.validate_python(job.payload.get("items", [])))
         with job.complete() as db:
-            job.operation.result["unit_ids_count"] = len(self._write(db, drafts).added)
+            job.operation.result["unit_ids_count"] = len(self._write(db, drafts, given, job.operation.parent)[0])
 
-    def _draft(self, bank: Bank, items: Sequence[Item]) -> list[Draft]:
+    def enrich(self, bank: Bank) -> str | None:
+        """Queue every passage that no model has read. Returns the operation, if there was anything to do."""
+        self._require_model()
+        with self._store.write(bank) as db:
+            return enrich.queue(db, memories.unextracted(db), parent_type="enrich")
+
+    def reprocess(self, bank: Bank, document_id: str) -> str:
+        """Have a document read afresh. Its facts stay until the new ones replace them."""
+        self._require_model()
+        with self._store.write(bank) as db:
+            own = memories.of_documents(db, [documents.get(db, document_id).id])
+            passages = [replace(each, extracted_at=None) for each in own if each.kind == "passage"]
+            memories.save(db, passages)
+            if operation_id := enrich.queue(db, passages, parent_type="reprocess"):
+                return operation_id
+            raise InvalidInput("the document has nothing to extract, or its extraction mode is 'chunks'")
+
+    def _require_model(self) -> None:
+        if not self._extracts:
+            raise InvalidInput("extraction needs a language model, and none is set up; set AFTERWIT_LLM")
+
+    def _draft(self, bank: Bank, items: Sequence[Item]) -> tuple[list[Draft], list[Given]]:
         """Do the slow work before taking the bank's lock, and only for passages that the store lacks."""
         drafts = read_items(bank, items)
+        given = read_given(drafts)
         with self._store.read(bank) as db:
             stored = memories.digests(db, [draft.document_id for draft in drafts if not draft.appends])
             fresh = [new for draft in drafts for new in draft.passages]
             fresh = [new for new in fresh if (new.memory.document_id, new.memory.digest) not in stored]
+            fresh += [each.fact.new for each in given]
             known = known_keys(db, fresh)
         self._prepare(known, fresh)
-        return drafts
+        return drafts, given
 
-    def _write(self, db: Write, drafts: list[Draft]) -> Changes:
-        return write(db, drafts, partial(self._prepare, set()))
+    def _write(
+        self, db: Write, drafts: list[Draft], given: list[Given], parent: str | None
+    ) -> tuple[list[Memory], str | None]:
+        added = [new.memory for new in write(db, drafts, partial(self._prepare, set())).added]
+        added += write_given(db, drafts, given) if given else []
+        return added, enrich.queue(db, added, parent) if self._extracts else None
 
     def _prepare(self, known: set[str], fresh: list[NewMemory]) -> None:
         if fresh:
-            find_all_names(fresh, known)
-            encodings = encode(self._encoders.embedder, [new.memory for new in fresh])
-            for new, encoding in zip(fresh, encodings, strict=True):
-                new.encoding = encoding
+            prepare(self._encoders.embedder, fresh, known)
 
 
 def _is_repeat(db: Write, operation_id: str) -> bool:

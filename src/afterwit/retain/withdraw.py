@@ -2,15 +2,21 @@
 
 from collections.abc import Collection
 
-from afterwit.store import documents, entities, memories
+from afterwit.store import documents, entities, links, memories
 from afterwit.store.session import Write
 
 
 def delete_memories(db: Write, numbers: Collection[int]) -> int:
     if numbers:
+        numbers = {*numbers, *citing(db, numbers)}
         entities.prune(db, entities.unlink(db, numbers))
         memories.remove(db, numbers)
     return len(numbers)
+
+
+def citing(db: Write, numbers: Collection[int]) -> set[int]:
+    """The facts made from these passages."""
+    return {link.source for link in links.arriving(db, numbers, "cites")}
 
 
 def delete_documents(db: Write, ids: Collection[str]) -> int:

@@ -10,6 +10,7 @@ from afterwit.domain.errors import InvalidInput
 from afterwit.domain.memory import Link, Memory, Trait
 from afterwit.retain import layout, withdraw
 from afterwit.retain.draft import Draft, NewMemory, Piece, retag
+from afterwit.retain.facts import follow_sources
 from afterwit.retain.resolve import record_mentions
 from afterwit.store import documents, links, memories
 from afterwit.store.session import Write
@@ -55,6 +56,7 @@ def write(db: Write, drafts: Sequence[Draft], prepare: Callable[[list[NewMemory]
     links.remove_between(db, changes.parted, "caused_by")
     links.add(db, changes.links)
     withdraw.delete_memories(db, changes.removed)
+    follow_sources(db, changes.moved)
     return changes
 
 
@@ -141,7 +143,9 @@ class _Planner:
                 previous = previous or (None if old else self._message_before(memory))
                 memory.previous = previous.number if previous else outside
             if reusable[memory.digest]:
-                memory = self._keep(reusable[memory.digest].popleft(), memory, None if is_system else previous)
+                new.memory = memory = self._keep(
+                    reusable[memory.digest].popleft(), memory, None if is_system else previous
+                )
             elif not (is_system and self._last_in_thread(memory.thread)):
                 self._add(new, None if is_system else previous)
             previous = previous if is_system else memory
@@ -150,6 +154,7 @@ class _Planner:
     def _keep(self, stored: Memory, resent: Memory, previous: Memory | None) -> Memory:
         """An unchanged passage keeps its id, dates and edits, and takes the new place, tags and metadata."""
         placed = replace(stored, **{name: getattr(resent, name) for name in _PLACEMENT})
+        placed.tags = tuple(dict.fromkeys(placed.tags + stored.labels))
         if placed != stored:
             self.changes.moved.append(placed)
         if placed.previous != stored.previous:

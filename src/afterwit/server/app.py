@@ -9,19 +9,36 @@ from afterwit.server.failures import handle_failures
 from afterwit.server.guard import Guard
 from afterwit.server.rest import (
     banks,
+    directives,
     documents,
     entities,
+    extraction,
     health,
     memories,
     operations,
     recall,
     reflect,
     retain,
+    spend,
     stats,
 )
 
 # Starlette tries routes in order, so the busiest come first.
-_RESOURCES = (recall, retain, reflect, health, memories, documents, entities, operations, stats, banks)
+_RESOURCES = (
+    recall,
+    retain,
+    reflect,
+    health,
+    memories,
+    documents,
+    entities,
+    operations,
+    stats,
+    directives,
+    extraction,
+    spend,
+    banks,
+)
 
 
 def create_app(engine: Engine) -> FastAPI:
@@ -32,7 +49,6 @@ def create_app(engine: Engine) -> FastAPI:
         version=version("afterwit"),
         docs_url=None,
         redoc_url=None,
-        root_path=engine.settings.base_path,
         redirect_slashes=False,
     )
     app.state.engine = engine

@@ -5,9 +5,9 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from starlette.requests import ClientDisconnect
 
-from afterwit.domain.errors import AfterwitError, Conflict, InvalidInput, NotFound, TooLarge, Unavailable
+from afterwit.domain.errors import AfterwitError, Conflict, InvalidInput, NotFound, TimedOut, TooLarge, Unavailable
 
-_STATUS = {TooLarge: 413, InvalidInput: 400, NotFound: 404, Conflict: 409, Unavailable: 503}
+_STATUS = {TooLarge: 413, InvalidInput: 400, NotFound: 404, Conflict: 409, TimedOut: 504, Unavailable: 503}
 _MOST_PROBLEMS = 20
 
 

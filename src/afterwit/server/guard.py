@@ -25,6 +25,7 @@ class Guard:
             return await self._app(scope, receive, send)
         # Route on the encoded path, so that a slash written %2F stays inside its bank or document id.
         scope["path"] = scope["raw_path"].decode(errors="replace")
+        scope["root_path"] = self._base_path or scope.get("root_path", "")
         refusal = self._refusal(scope["path"].removeprefix(self._base_path), Headers(scope=scope))
         await (refusal or self._app)(scope, _bounded(receive), send)
         return None

@@ -1,7 +1,6 @@
 """What every REST route does to a request before its own code runs."""
 
 import json
-import math
 from collections.abc import Callable, Coroutine, Iterator
 from typing import Any
 from urllib.parse import quote, unquote, urlencode
@@ -13,9 +12,8 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.routing import APIRoute
 from pydantic import BaseModel
 
-from afterwit.domain import limits
 from afterwit.domain.errors import InvalidInput
-from afterwit.text.clean import clean
+from afterwit.text.clean import TOO_DEEP, clean, clean_json
 
 _PARSE_IN_A_THREAD = 65_536
 
@@ -75,26 +73,8 @@ class _CleanRequest(Request):
 def parse_json(body: bytes | str) -> Any:
     text = body if isinstance(body, str) else body.decode("utf-8-sig", errors="replace")
     try:
-        return cleaned(json.loads(text, strict=False))
+        return clean_json(json.loads(text, strict=False))
     except RecursionError:
-        raise _too_deep() from None
+        raise InvalidInput(TOO_DEEP) from None
     except ValueError as error:
         raise RequestValidationError([{"loc": ["body"], "msg": f"not JSON: {error}", "type": "json_invalid"}]) from None
-
-
-def cleaned(value: Any, depth: int = 0) -> Any:
-    if isinstance(value, str):
-        return clean(value)
-    if depth > limits.NESTING:
-        raise _too_deep()
-    if isinstance(value, dict):
-        return {clean(key): cleaned(item, depth + 1) for key, item in value.items()}
-    if isinstance(value, list):
-        return [cleaned(item, depth + 1) for item in value]
-    if isinstance(value, float) and not math.isfinite(value):
-        raise InvalidInput("a number must be finite")
-    return value
-
-
-def _too_deep() -> InvalidInput:
-    return InvalidInput(f"JSON may be nested at most {limits.NESTING} deep")

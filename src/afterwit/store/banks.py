@@ -1,10 +1,9 @@
 """Banks, found by tenant and id."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 from sqlalchemy import Connection, bindparam, delete, func, or_, select, update
-from sqlalchemy.dialects import postgresql, sqlite
 
 from afterwit.domain.bank import Bank, check_bank_id
 from afterwit.domain.config import updated_overrides
@@ -13,7 +12,7 @@ from afterwit.domain.paging import Listing, Paging
 from afterwit.domain.time import now
 from afterwit.store.database import Store
 from afterwit.store.schema import banks, documents, memories
-from afterwit.store.session import AnyRow, Session, Write, containing, paged
+from afterwit.store.session import AnyRow, Session, Write, containing, paged, upsert
 
 _BY_ID = select(banks).where(banks.c.tenant == bindparam("tenant"), banks.c.id == bindparam("id"))
 
@@ -45,9 +44,9 @@ class Banks:
         return bank
 
     def _create(self, connection: Connection, bank_id: str) -> None:
-        insert: Callable[..., Any] = sqlite.insert if connection.dialect.name == "sqlite" else postgresql.insert
         row = {"tenant": self.tenant, "id": bank_id, "name": bank_id, "overrides": {}, "version": 0, "last_number": 0}
-        connection.execute(insert(banks).values(**row, created_at=now(), updated_at=now()).on_conflict_do_nothing())
+        new = upsert(connection, banks).values(**row, created_at=now(), updated_at=now())
+        connection.execute(new.on_conflict_do_nothing())
 
     def configure(
         self, bank_id: str, updates: Mapping[str, Any], *, name: str | None = None, reset: bool = False

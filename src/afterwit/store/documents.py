@@ -3,7 +3,6 @@
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Any
 
 from sqlalchemy import exists, func, or_, select, true
 
@@ -13,7 +12,6 @@ from afterwit.domain.filters import TagFilter
 from afterwit.domain.paging import Listing, Paging, TimeRange
 from afterwit.store.schema import chunks, documents
 from afterwit.store.session import (
-    AnyRow,
     AnySelect,
     Condition,
     Session,
@@ -23,6 +21,7 @@ from afterwit.store.session import (
     containing,
     during,
     paged,
+    with_tags,
 )
 
 _DOCUMENTS = select(*columns(documents, Document))
@@ -38,7 +37,7 @@ class DocumentSearch:
 
 def find(db: Session, ids: Collection[str]) -> dict[str, Document]:
     rows = db.run(_DOCUMENTS.where(db.owns(documents), db.among(documents.c.id, ids)))
-    return {row.id: Document(**_values(row)) for row in rows}
+    return {row.id: Document(**with_tags(row)) for row in rows}
 
 
 def get(db: Session, document_id: str) -> Document:
@@ -55,7 +54,7 @@ def page(db: Session, search: DocumentSearch, paging: Paging) -> Listing[Documen
         during(documents, search.times),
     )
     rows = paged(db.connection, query.order_by(documents.c.created_at.desc(), documents.c.id), paging)
-    return Listing([Document(**_values(row)) for row in rows.items], rows.total)
+    return Listing([Document(**with_tags(row)) for row in rows.items], rows.total)
 
 
 def holding(db: Session, ids: Collection[str], text: str) -> set[str]:
@@ -105,7 +104,7 @@ def chunk_at(db: Session, document_id: str, position: int) -> Chunk:
 
 def chunk_page(db: Session, document_id: str, paging: Paging) -> Listing[Chunk]:
     rows = paged(db.connection, _chunk_query(db, document_id).order_by(chunks.c.position), paging)
-    return Listing([Chunk(**_values(row)) for row in rows.items], rows.total)
+    return Listing([Chunk(**with_tags(row)) for row in rows.items], rows.total)
 
 
 def chunks_by_number(db: Session, numbers: Collection[int]) -> dict[int, Chunk]:
@@ -147,8 +146,4 @@ def _chunk_query(db: Session, document_id: str) -> AnySelect:
 
 
 def _chunks(db: Session, query: AnySelect) -> list[Chunk]:
-    return [Chunk(**_values(row)) for row in db.run(query)]
-
-
-def _values(row: AnyRow) -> dict[str, Any]:
-    return row._asdict() | {"tags": tuple(row.tags)}
+    return [Chunk(**with_tags(row)) for row in db.run(query)]

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable
 from sqlalchemy import bindparam, delete, select
 
 from afterwit.domain.memory import Link, LinkKind
-from afterwit.store.schema import links
+from afterwit.store.schema import links, memories
 from afterwit.store.session import Condition, Session, Write, as_row, columns
 
 _LINKS = select(*columns(links, Link))
@@ -17,6 +17,17 @@ def add(db: Write, new: Iterable[Link]) -> None:
 
 def leaving(db: Session, sources: Collection[int], kind: LinkKind) -> list[Link]:
     return _where(db, db.among(links.c.source, sources), kind) if sources else []
+
+
+def source_ids(db: Session, numbers: Collection[int]) -> dict[int, list[str]]:
+    """For each fact or observation, the ids of the memories that it cites."""
+    cited = sorted(leaving(db, numbers, "cites"), key=lambda link: link.target)
+    query = select(memories.c.number, memories.c.id).where(db.owns(memories))
+    ids = dict(db.run(query.where(db.among(memories.c.number, {link.target for link in cited}))).all()) if cited else {}
+    found: dict[int, list[str]] = {}
+    for link in (link for link in cited if link.target in ids):
+        found.setdefault(link.source, []).append(ids[link.target])
+    return found
 
 
 def arriving(db: Session, targets: Collection[int], kind: LinkKind) -> list[Link]:

@@ -9,7 +9,7 @@ from sqlalchemy import exists, func, select, true
 
 from afterwit.domain.errors import NotFound
 from afterwit.domain.filters import Filter
-from afterwit.domain.memory import MEMORY_TYPES, Encoding, Memory
+from afterwit.domain.memory import MEMORY_TYPES, Encoding, Memory, MemoryKind
 from afterwit.domain.paging import Listing, Paging, TimeRange
 from afterwit.domain.time import now
 from afterwit.store.schema import memories, mentions, tombstones
@@ -36,6 +36,7 @@ VALID = memories.c.invalidated_at.is_(None)
 @dataclass(frozen=True, slots=True, kw_only=True)
 class MemorySearch:
     filter: Filter = field(default_factory=Filter)
+    kind: MemoryKind | None = None
     text: str | None = None
     invalidated: bool = False
     document_id: str | None = None
@@ -60,6 +61,10 @@ def of_documents(db: Session, ids: Collection[str]) -> list[Memory]:
 
 def of_chunks(db: Session, numbers: Collection[int]) -> list[Memory]:
     return sorted(where(db, db.among(memories.c.chunk, numbers)), key=lambda memory: memory.number)
+
+
+def unextracted(db: Session) -> list[Memory]:
+    return where(db, memories.c.kind == "passage", memories.c.extracted_at.is_(None), VALID)
 
 
 def last_in_thread(db: Session, thread: int) -> Memory | None:
@@ -105,6 +110,8 @@ def _matching(db: Session, search: MemorySearch) -> list[Condition]:
     conditions = [~VALID if search.invalidated else VALID, *passing(db, search.filter), during(memories, search.times)]
     if search.text:
         conditions.append(containing(memories.c.text, search.text) | containing(memories.c.context, search.text))
+    if search.kind:
+        conditions.append(memories.c.kind == search.kind)
     if search.document_id is not None:
         conditions.append(memories.c.document_id == search.document_id)
     if search.chunk is not None:
@@ -155,7 +162,7 @@ def _row(db: Write, memory: Memory) -> dict[str, Any]:
 
 def _memory(row: AnyRow) -> Memory:
     values = dict(zip(_FIELDS, row, strict=False))
-    values["tags"] = tuple(values["tags"])
+    values["tags"], values["labels"] = tuple(values["tags"]), tuple(values["labels"])
     if offset := row[-1]:
         zone = timezone(timedelta(seconds=offset))
         values |= {name: values[name].astimezone(zone) for name in _LOCAL_TIMES if values[name]}

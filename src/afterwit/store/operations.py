@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import Connection, func, select, true, tuple_, update
+from sqlalchemy import Connection, select, true, tuple_, update
 
 from afterwit.domain.operation import UNFINISHED, Lane, Operation, Status
 from afterwit.domain.paging import Listing, Paging
@@ -112,9 +112,10 @@ def remove(db: Write, operation_id: str) -> None:
     db.delete(operations, operations.c.id == operation_id)
 
 
-def any_due(connection: Connection, lane: Lane) -> datetime | None:
-    """When the lane next has work."""
-    return connection.execute(select(func.min(operations.c.due_at)).where(operations.c.lane == lane)).scalar()
+def any_due(connection: Connection, lane: Lane, types: Collection[str]) -> datetime | None:
+    """When the lane next has work of these types."""
+    due = select(operations.c.due_at).where(operations.c.lane == lane, operations.c.due_at.is_not(None))
+    return connection.execute(due.where(operations.c.type.in_(types)).order_by(operations.c.due_at).limit(1)).scalar()
 
 
 def claim(connection: Connection, lane: Lane, types: Collection[str], until: datetime) -> tuple[int, Operation] | None:

@@ -129,7 +129,10 @@ memories = _bank_table(
     Column("speaker", Text),
     _required("traits", Integer),
     _required("tags", Searchable),
+    _required("labels", Json),
+    _required("relations", Json),
     Column("observation_scopes", Json),
+    Column("strategy", Text),
     Column("document_id", Text),
     Column("chunk", BigInteger),
     _required("span_start", Integer),
@@ -144,6 +147,7 @@ memories = _bank_table(
     Column("occurred_end", Instant),
     _required("created_at", Instant),
     _required("updated_at", Instant),
+    Column("extracted_at", Instant),
     Column("edited_at", Instant),
     Column("invalidated_at", Instant),
     Column("invalidation_reason", Text),
@@ -232,4 +236,39 @@ operations = _bank_table(
     Index("operations_by_subject", "bank", "subject"),
     Index("operations_by_id", "id"),
     Index("operations_due", "lane", "due_at"),
+)
+
+directives = _bank_table(
+    "directives",
+    ["id"],
+    _required("id", Text),
+    _required("name", Text),
+    _required("content", Text),
+    _required("priority", Integer),
+    _required("is_active", Boolean),
+    _required("tags", Searchable),
+    _required("created_at", Instant),
+    _required("updated_at", Instant),
+)
+
+model_calls = _bank_table(
+    "model_calls",
+    ["id"],
+    *(_required(name, Text) for name in ("id", "purpose", "trace_id", "provider", "model")),
+    _required("started_at", Instant),
+    _required("milliseconds", BigInteger),
+    *(_required(f"{kind}_tokens", BigInteger) for kind in ("input", "output", "cached", "thoughts")),
+    Column("error", Text),
+    Column("document_id", Text),
+    _required("memory_ids", Searchable),
+    Index("model_calls_by_time", "bank", "started_at"),
+)
+
+# It has no foreign key, so that deleting a bank does not hand its tokens back to the overall cap.
+daily_tokens = Table(
+    "daily_tokens",
+    metadata,
+    Column("day", Integer, primary_key=True),
+    Column("bank", BigInteger, primary_key=True),
+    _required("tokens", BigInteger),
 )

@@ -3,9 +3,11 @@
 import json
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import fields
+from datetime import datetime, timedelta
 from typing import Any
 
 from sqlalchemy import (
+    BigInteger,
     ColumnElement,
     Connection,
     CursorResult,
@@ -23,15 +25,16 @@ from sqlalchemy import (
     literal,
     select,
     true,
+    type_coerce,
     update,
 )
-from sqlalchemy.dialects.postgresql import ARRAY
+from sqlalchemy.dialects import postgresql, sqlite
 
 from afterwit.domain.bank import Bank
 from afterwit.domain.filters import TagFilter, evaluate
 from afterwit.domain.paging import Listing, Paging, TimeRange
 from afterwit.domain.time import now
-from afterwit.store.schema import banks
+from afterwit.store.schema import EPOCH, MICROSECOND, banks
 
 Condition = ColumnElement[bool]
 AnyRow = Row[*tuple[Any, ...]]
@@ -60,7 +63,7 @@ class Session:
     def among(self, column: ColumnElement[Any], values: Collection[Any]) -> Condition:
         """`column IN values` as one parameter, so the list may be of any length."""
         if not self.is_sqlite:
-            return column == any_(literal(list(values), ARRAY(column.type)))
+            return column == any_(literal(list(values), postgresql.ARRAY(column.type)))
         return column.in_(select(func.json_each(json.dumps(list(values))).table_valued("value").c.value))
 
     def elements(self, column: ColumnElement[Any]) -> TableValuedAlias:
@@ -141,8 +144,24 @@ def during(table: Table, times: TimeRange | None) -> Condition:
     )
 
 
+def step_of(column: ColumnElement[Any], start: datetime, step: timedelta) -> ColumnElement[int]:
+    """How many whole steps after `start` a time is."""
+    since = type_coerce(column, BigInteger) - (start - EPOCH) // MICROSECOND
+    return (since // literal(step // MICROSECOND, BigInteger)).label("step")
+
+
+def upsert(connection: Connection, table: Table) -> postgresql.Insert | sqlite.Insert:
+    """An INSERT that has the `on_conflict` methods."""
+    return sqlite.insert(table) if connection.dialect.name == "sqlite" else postgresql.insert(table)
+
+
 def as_row(record: Any) -> dict[str, Any]:
     return {field.name: getattr(record, field.name) for field in fields(record)}
+
+
+def with_tags(row: AnyRow) -> dict[str, Any]:
+    """A row's values, with its tags as the tuple that records hold."""
+    return row._asdict() | {"tags": tuple(row.tags)}
 
 
 def columns(table: Table, record: type) -> Sequence[ColumnElement[Any]]:

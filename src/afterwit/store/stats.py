@@ -5,11 +5,11 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
-from sqlalchemy import BigInteger, func, literal, select, type_coerce
+from sqlalchemy import func, select
 
 from afterwit.store.memories import VALID
-from afterwit.store.schema import EPOCH, MICROSECOND, documents, links, memories, mentions, operations
-from afterwit.store.session import Session
+from afterwit.store.schema import documents, links, memories, mentions, operations
+from afterwit.store.session import Session, step_of
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -47,8 +47,7 @@ def memories_by_document(db: Session, ids: Collection[str]) -> dict[str, Counter
 
 def growth(db: Session, field: str, start: datetime, step: timedelta) -> dict[int, Counter[str]]:
     """Memories by type in each step since `start`."""
-    since = type_coerce(memories.c[field], BigInteger) - (start - EPOCH) // MICROSECOND
-    steps = select((since // literal(step // MICROSECOND, BigInteger)).label("step"), memories.c.type)
+    steps = select(step_of(memories.c[field], start, step), memories.c.type)
     rows = steps.where(db.owns(memories), VALID, memories.c[field] >= start).subquery()
     counts: dict[int, Counter[str]] = defaultdict(Counter)
     for index, memory_type, count in db.run(select(rows, func.count()).group_by(*rows.c)):

@@ -1,6 +1,13 @@
 """Make any string fit to store."""
 
+import math
 import re
+from typing import Any
+
+from afterwit.domain import limits
+from afterwit.domain.errors import InvalidInput
+
+TOO_DEEP = f"JSON may be nested at most {limits.NESTING} deep"
 
 _STRAY = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ufeff\ud800-\udfff]")
 _CONTROL = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]")
@@ -14,3 +21,17 @@ def clean(text: str) -> str:
     # Passing through UTF-16 joins the halves of a pair, and replaces only those that stand alone.
     whole = text.encode("utf-16-le", "surrogatepass").decode("utf-16-le", "replace")
     return _CONTROL.sub(" ", _COLOUR.sub("", whole)).replace("\ufeff", "")
+
+
+def clean_json(value: Any, depth: int = 0) -> Any:
+    if isinstance(value, str):
+        return clean(value)
+    if depth > limits.NESTING:
+        raise InvalidInput(TOO_DEEP)
+    if isinstance(value, dict):
+        return {clean(key): clean_json(item, depth + 1) for key, item in value.items()}
+    if isinstance(value, list):
+        return [clean_json(item, depth + 1) for item in value]
+    if isinstance(value, float) and not math.isfinite(value):
+        raise InvalidInput("a number must be finite")
+    return value

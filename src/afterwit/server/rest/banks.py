@@ -45,17 +45,17 @@ def delete_bank(access: InBank) -> Deleted:
 
 @router.get(BANK + "/config")
 def get_config(bank: InBank) -> ConfigResponse:
-    return _config(bank.get())
+    return _config(bank, bank.get())
 
 
 @router.patch(BANK + "/config")
 def update_config(bank: InBank, update: ConfigUpdate) -> ConfigResponse:
-    return _config(bank.banks.configure(bank.bank_id, update.updates))
+    return _config(bank, bank.banks.configure(bank.bank_id, update.updates))
 
 
 @router.delete(BANK + "/config")
 def reset_config(bank: InBank) -> ConfigResponse:
-    return _config(bank.banks.configure(bank.get().id, {}, reset=True))
+    return _config(bank, bank.banks.configure(bank.get().id, {}, reset=True))
 
 
 # Hindsight has retired the next three, but older clients still call them.
@@ -94,8 +94,10 @@ def _summary(caller: Access, bank: Bank) -> BankSummary:
         )
 
 
-def _config(bank: Bank) -> ConfigResponse:
-    reasons = INERT_KEYS | dict.fromkeys(NEEDS_A_MODEL, "no language model is set up")
+def _config(access: Access, bank: Bank) -> ConfigResponse:
+    reasons = INERT_KEYS | dict.fromkeys(
+        () if access.engine.settings.models else NEEDS_A_MODEL, "no language model is set up"
+    )
     inactive = {key: reasons[key] for key in bank.overrides if key in reasons}
     config = bank.overrides | bank.config.model_dump(mode="json")
     return ConfigResponse(bank_id=bank.id, config=config, overrides=bank.overrides, inactive=inactive)

@@ -40,12 +40,12 @@ async def version(caller: Caller, request: Request) -> Json:
         "mcp": False,
         "worker": settings.worker_enabled,
         "bank_config_api": True,
-        "bank_llm_health": False,
+        "bank_llm_health": True,
         "file_upload_api": False,
         "document_export_api": False,
         "document_import_api": False,
         "audit_log": False,
-        "llm_trace": False,
+        "llm_trace": True,
         "store_document_text": settings.bank_defaults.store_document_text,
     }
     return {"api_version": CONTRACT_VERSION, "afterwit_version": request.app.version, "features": features}

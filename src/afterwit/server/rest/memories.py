@@ -5,7 +5,7 @@ from uuid import UUID
 
 from afterwit.domain.errors import InvalidInput
 from afterwit.domain.filters import Filter
-from afterwit.domain.memory import MEMORY_TYPES, MemoryType
+from afterwit.domain.memory import MEMORY_TYPES, MemoryKind, MemoryType
 from afterwit.retain import withdraw
 from afterwit.retain.edit import Edit
 from afterwit.server.rest.common import InBank, Paged, Search, Tagged, new_router, page_fields, time_range
@@ -26,6 +26,7 @@ def list_memories(
     paging: Paged,
     tagged: Tagged,
     type: MemoryType | None = None,
+    kind: MemoryKind | None = None,
     q: Search = None,
     state: State = "valid",
     document_id: str | None = None,
@@ -37,6 +38,7 @@ def list_memories(
     with bank.read() as db:
         search = MemorySearch(
             filter=Filter(tags=tags.resolved(db, tagged), types=(type,) if type else MEMORY_TYPES),
+            kind=kind,
             text=q,
             invalidated=state == "invalidated",
             document_id=document_id,

@@ -4,9 +4,10 @@ from typing import Annotated
 
 from fastapi import Query
 
-from afterwit.domain.operation import Operation, Status
+from afterwit.domain.operation import UNFINISHED, Operation, Status
 from afterwit.domain.paging import Paging
 from afterwit.jobs import control
+from afterwit.retain import enrich
 from afterwit.server.rest.common import InBank, Offset, new_router, page_fields
 from afterwit.server.rest.memories import uuid_text
 from afterwit.server.wire.operations import ChildOperation, OperationChanged, OperationDetail, OperationList
@@ -65,10 +66,20 @@ def delete_operation(bank: InBank, operation_id: str) -> OperationChanged:
 
 
 def _detail(operation: Operation, children: list[Operation] | None = None) -> OperationDetail:
-    result = operation.result
+    result, progress = operation.result, None
     if children:
         added = sum(child.result.get("unit_ids_count", 0) for child in children)
         result = result | {"is_parent": True, "num_sub_batches": len(children), "unit_ids_count": added}
+        if (extraction := enrich.progress(operation.id, children)).chunks:
+            result |= {
+                "unit_ids_count": added + extraction.facts,
+                "facts": extraction.facts,
+                "dropped": extraction.dropped,
+                "extraction_errors": extraction.errors,
+                "extraction_errors_count": len(extraction.errors),
+            }
+        done = sum(child.status not in UNFINISHED for child in children)
+        progress = {"stage": operation.status, "at": operation.updated_at, "processed": done, "total": len(children)}
     return OperationDetail(
         id=operation.id,
         operation_id=operation.id,
@@ -83,6 +94,7 @@ def _detail(operation: Operation, children: list[Operation] | None = None) -> Op
         error_message=operation.error,
         retry_count=operation.failures,
         next_retry_at=operation.due_at if operation.status == "pending" and operation.error else None,
+        progress=progress,
         result_metadata=result,
         child_operations=[_child(index, child) for index, child in enumerate(children or (), 1)] or None,
     )

@@ -33,6 +33,7 @@ def recall(access: InBank, request: RecallRequest) -> RecallResponse:
         scoped = bool(query.filter.tags or query.filter.metadata)
         views = MemoryViews(db, found, named=include.entities is not None, scoped=scoped)
         response = RecallResponse(results=[_result(views, each) for each in recalled.results], trace=recalled.trace)
+        response.fallback = recalled.fallback
         if include.entities:
             response.entities = _entities(views)
         if include.chunks:

@@ -1,16 +1,19 @@
 """Reflect."""
 
+from afterwit.domain.spend import Tokens
 from afterwit.reflect.question import Question, Reflection
 from afterwit.server.rest.common import InBank, in_own_threads, new_router
 from afterwit.server.rest.views import MemoryViews
 from afterwit.server.wire.common import Usage
 from afterwit.server.wire.recall import CitedMemory
 from afterwit.server.wire.reflect import (
+    AppliedDirective,
     BasedOn,
     ReflectInclude,
     ReflectRequest,
     ReflectResponse,
     ReflectTrace,
+    TracedModelCall,
     TracedToolCall,
 )
 from afterwit.store.session import Session
@@ -29,6 +32,7 @@ def reflect(access: InBank, request: ReflectRequest) -> ReflectResponse:
         budget=request.budget,
         max_tokens=request.max_tokens,
         response_schema=request.response_schema,
+        all_directives=request.apply_all_directives,
     )
     reflection = access.engine.reflector.reflect(bank, question)
     with access.engine.store.read(bank) as db:
@@ -37,14 +41,19 @@ def reflect(access: InBank, request: ReflectRequest) -> ReflectResponse:
             based_on=None if include.facts is None else _based_on(db, reflection),
             structured_output=reflection.structured_output,
             structured_output_error=reflection.structured_output_error,
-            usage=Usage(),
+            usage=Usage.of(sum((call.tokens for call in reflection.model_calls), Tokens())),
             trace=_trace(reflection, include.tool_calls.output) if include.tool_calls else None,
         )
 
 
 def _based_on(db: Session, reflection: Reflection) -> BasedOn:
     views = MemoryViews(db, reflection.memories, named=False)
-    return BasedOn(memories=[CitedMemory(**views.cited(memory)) for memory in reflection.memories])
+    return BasedOn(
+        memories=[CitedMemory(**views.cited(memory)) for memory in reflection.memories],
+        directives=[
+            AppliedDirective(id=each.id, name=each.name, content=each.content) for each in reflection.directives
+        ],
+    )
 
 
 def _trace(reflection: Reflection, with_output: bool) -> ReflectTrace:
@@ -58,4 +67,7 @@ def _trace(reflection: Reflection, with_output: bool) -> ReflectTrace:
         )
         for call in reflection.tool_calls
     ]
-    return ReflectTrace(tool_calls=tool_calls)
+    model_calls = [
+        TracedModelCall(scope=call.purpose, duration_ms=call.milliseconds) for call in reflection.model_calls
+    ]
+    return ReflectTrace(tool_calls=tool_calls, llm_calls=model_calls)

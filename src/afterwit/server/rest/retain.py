@@ -2,13 +2,13 @@
 
 from afterwit.server.rest.common import InBank, in_own_threads, new_router
 from afterwit.server.wire.common import Usage
-from afterwit.server.wire.retain import RetainRequest, RetainResponse
+from afterwit.server.wire.retain import ExtractionReport, RetainRequest, RetainResponse
 
 router = new_router()
 
 
 @router.post("/memories")
-@in_own_threads(16)
+@in_own_threads(128)
 def retain(bank: InBank, request: RetainRequest) -> RetainResponse:
     items = [each.item(request.document_tags) for each in request.items]
     response = RetainResponse(bank_id=bank.bank_id, items_count=len(items), background=request.background)
@@ -19,4 +19,8 @@ def retain(bank: InBank, request: RetainRequest) -> RetainResponse:
     receipt = bank.engine.retainer.retain(bank.ensure(), items)
     response.document_ids, response.memories_added = receipt.document_ids, len(receipt.memory_ids)
     response.usage = Usage()
+    if progress := receipt.extraction:
+        response.usage = Usage.of(progress.tokens)
+        response.extraction = ExtractionReport.model_validate(progress, from_attributes=True)
+        response.operation_id = progress.operation_id if progress.pending or progress.errors else None
     return response

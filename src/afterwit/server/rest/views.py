@@ -6,7 +6,7 @@ from typing import Any
 from afterwit.domain.errors import NotFound
 from afterwit.domain.memory import Memory
 from afterwit.server.wire.memories import MemoryDetail, MemoryRow
-from afterwit.store import documents, entities
+from afterwit.store import documents, entities, links
 from afterwit.store.session import Session
 
 
@@ -16,6 +16,7 @@ class MemoryViews:
     def __init__(self, db: Session, found: Sequence[Memory], *, named: bool = True, scoped: bool = False) -> None:
         self._bank_id = db.bank.id
         self._places = documents.chunk_places(db, {memory.chunk for memory in found if memory.chunk})
+        self.sources = links.source_ids(db, [memory.number for memory in found if memory.kind != "passage"])
         self.names = entities.names(db, [memory.number for memory in found], scoped=scoped) if named else {}
 
     def cited(self, memory: Memory) -> dict[str, Any]:
@@ -42,7 +43,12 @@ class MemoryViews:
 
     def detail(self, memory: Memory) -> MemoryDetail:
         scopes = memory.observation_scopes
-        return MemoryDetail(**self._stored(memory), entities=self.entities(memory), observation_scopes=scopes)
+        return MemoryDetail(
+            **self._stored(memory),
+            entities=self.entities(memory),
+            observation_scopes=scopes,
+            relations=memory.relations,
+        )
 
     def _stored(self, memory: Memory) -> dict[str, Any]:
         place = self._places.get(memory.chunk or 0)
@@ -55,6 +61,7 @@ class MemoryViews:
             "edited_at": memory.edited_at,
             "updated_at": memory.updated_at,
             "kind": memory.kind,
+            "source_memory_ids": self.sources.get(memory.number, []),
             "speaker": memory.speaker,
             "span": (place[1] + memory.span_start, place[1] + memory.span_end) if place else None,
         }

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import asdict
 from datetime import datetime
 from typing import Annotated, Any, Generic, Literal, Self, TypeVar
 
@@ -12,6 +13,7 @@ from afterwit.domain import limits
 from afterwit.domain.errors import InvalidInput
 from afterwit.domain.filters import AllOf, AnyOf, Filter, Not, TagFilter, TagMatch, Tags, tag_filter
 from afterwit.domain.memory import MEMORY_TYPES, MemoryType
+from afterwit.domain.spend import Tokens
 from afterwit.domain.time import parse_time
 from afterwit.text.clean import clean
 
@@ -145,6 +147,10 @@ class Usage(Shape):
     total_tokens: int = 0
     cached_tokens: int = 0
     thoughts_tokens: int = 0
+
+    @classmethod
+    def of(cls, tokens: Tokens) -> Self:
+        return cls(**asdict(tokens), total_tokens=tokens.total_tokens)
 
 
 Json = dict[str, Any]

@@ -43,6 +43,8 @@ class MemoryRow(StoredMemory):
 class MemoryDetail(StoredMemory):
     entities: list[str] = []
     observation_scopes: Scopes | None = None
+    relations: list[list[str]] = []
+    """Afterwit's addition: subject, relation and object."""
 
 
 class MemoryUpdate(Shape):

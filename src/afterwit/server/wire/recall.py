@@ -115,3 +115,5 @@ class RecallResponse(Shape):
     chunks: dict[str, RecalledChunk] | None = None
     source_facts: dict[str, RecalledMemory] | None = None
     source_facts_truncated: bool | None = None
+    fallback: str | None = None
+    """Afterwit's addition: why the results were not reranked, though the budget called for it."""

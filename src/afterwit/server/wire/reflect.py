@@ -25,6 +25,7 @@ class ReflectRequest(Scoped):
     max_tokens: int = Field(4096, ge=1, le=limits.RESULT_TOKENS)
     include: ReflectInclude | None = None
     response_schema: Json | None = None
+    apply_all_directives: bool = False
     fact_types: list[MemoryType] | None = Field(None, min_length=1)
 
     @field_validator("response_schema")

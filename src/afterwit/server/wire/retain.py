@@ -1,15 +1,15 @@
 """Retain."""
 
 from datetime import datetime
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 from uuid import UUID
 
-from pydantic import Field, field_validator
+from pydantic import Field, field_validator, model_validator
 
 from afterwit.domain import limits
-from afterwit.domain.document import GivenEntity, Item
+from afterwit.domain.document import GivenEntity, GivenFact, Item
 from afterwit.domain.time import now
-from afterwit.server.wire.common import Scopes, Shape, TagList, Usage, checked_time
+from afterwit.server.wire.common import GivenTime, Scopes, Shape, TagList, Usage, checked_time
 
 EntityName = Annotated[str, Field(max_length=limits.ENTITY_CHARACTERS)]
 
@@ -19,18 +19,33 @@ class EntityInput(Shape):
     type: EntityName | None = None
 
 
-class RetainItem(Shape):
+class FactInput(Shape):
+    text: str = Field(pattern=r"\S", max_length=limits.MEMORY_CHARACTERS)
+    type: Literal["world", "experience"] | None = None
+    entities: list[EntityName] = Field([], max_length=limits.ENTITIES)
+    occurred_start: GivenTime | None = None
+    occurred_end: GivenTime | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_sentence(cls, data: Any) -> Any:
+        return {"text": data} if isinstance(data, str) else data
+
+    @model_validator(mode="after")
+    def _in_order(self) -> Self:
+        if self.occurred_start and self.occurred_end and self.occurred_start > self.occurred_end:
+            raise ValueError("occurred_start is after occurred_end")
+        return self
+
+    def fact(self) -> GivenFact:
+        return GivenFact(**self.model_dump(exclude={"entities"}), entities=tuple(self.entities))
+
+
+class Content(Shape):
     content: str = Field(max_length=limits.ITEM_CHARACTERS, description="Text, or a list of text blocks.")
     timestamp: datetime | Literal["unset"] | None = None
     context: str | None = Field(None, max_length=limits.CONTEXT_CHARACTERS)
-    metadata: dict[str, str] | None = None
-    document_id: str | None = Field(None, max_length=limits.DOCUMENT_ID_CHARACTERS)
-    entities: list[EntityInput] | None = Field(None, max_length=limits.ENTITIES)
-    resolve_entities: bool = True
-    tags: TagList | None = None
-    observation_scopes: Scopes | None = None
-    strategy: str | None = None
-    update_mode: Literal["replace", "append"] | None = None
+    strategy: str | None = Field(None, max_length=limits.TAG_CHARACTERS)
 
     @field_validator("content", mode="before")
     @classmethod
@@ -49,6 +64,18 @@ class RetainItem(Shape):
         if isinstance(value, str) and value.strip().lower() in ("", "unset"):
             return value.strip().lower() or None
         return None if value is None else checked_time(value)
+
+
+class RetainItem(Content):
+    metadata: dict[str, str] | None = None
+    document_id: str | None = Field(None, max_length=limits.DOCUMENT_ID_CHARACTERS)
+    entities: list[EntityInput] | None = Field(None, max_length=limits.ENTITIES)
+    resolve_entities: bool = True
+    tags: TagList | None = None
+    observation_scopes: Scopes | None = None
+    update_mode: Literal["replace", "append"] | None = None
+    facts: list[FactInput] | None = Field(None, max_length=limits.FACTS)
+    """Afterwit's addition: facts that the caller extracted from the content."""
 
     @field_validator("metadata")
     @classmethod
@@ -70,6 +97,7 @@ class RetainItem(Shape):
             observation_scopes=self.observation_scopes,
             strategy=self.strategy,
             append=self.update_mode == "append",
+            facts=tuple(each.fact() for each in self.facts or ()),
         )
 
 
@@ -78,6 +106,18 @@ class RetainRequest(Shape):
     background: bool = Field(False, alias="async")
     document_tags: TagList | None = None
     operation_id: UUID | None = None
+
+
+class ExtractionReport(Shape):
+    """What a language model made of a sync retain. The text is stored and recallable whatever this says."""
+
+    chunks: int
+    pending: int
+    """Chunks that go on in the background, under the response's `operation_id`."""
+    facts: int
+    dropped: dict[str, int]
+    """Facts that their source did not support, by reason."""
+    errors: list[str]
 
 
 class RetainResponse(Shape):
@@ -92,3 +132,5 @@ class RetainResponse(Shape):
     """Afterwit's addition, on a sync retain."""
     memories_added: int | None = None
     """Afterwit's addition, on a sync retain."""
+    extraction: ExtractionReport | None = None
+    """Afterwit's addition, on a sync retain that went to a language model."""

@@ -29,6 +29,27 @@ def upgrade() -> None:
         sqlite_autoincrement=True,
     )
     op.create_table(
+        "daily_tokens",
+        sa.Column("day", sa.Integer(), nullable=False),
+        sa.Column("bank", sa.BigInteger(), nullable=False),
+        sa.Column("tokens", sa.BigInteger(), nullable=False),
+        sa.PrimaryKeyConstraint("day", "bank", name="daily_tokens_pk"),
+    )
+    op.create_table(
+        "directives",
+        sa.Column("bank", BANK_KEY, nullable=False),
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("content", sa.Text(), nullable=False),
+        sa.Column("priority", sa.Integer(), nullable=False),
+        sa.Column("is_active", sa.Boolean(), nullable=False),
+        sa.Column("tags", SEARCHABLE, nullable=False),
+        sa.Column("created_at", sa.BigInteger(), nullable=False),
+        sa.Column("updated_at", sa.BigInteger(), nullable=False),
+        sa.ForeignKeyConstraint(["bank"], ["banks.key"], name="directives_bank_fk", ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("bank", "id", name="directives_pk"),
+    )
+    op.create_table(
         "documents",
         sa.Column("bank", BANK_KEY, nullable=False),
         sa.Column("id", sa.Text(), nullable=False),
@@ -71,7 +92,10 @@ def upgrade() -> None:
         sa.Column("speaker", sa.Text()),
         sa.Column("traits", sa.Integer(), nullable=False),
         sa.Column("tags", SEARCHABLE, nullable=False),
+        sa.Column("labels", sa.JSON(), nullable=False),
+        sa.Column("relations", sa.JSON(), nullable=False),
         sa.Column("observation_scopes", sa.JSON()),
+        sa.Column("strategy", sa.Text()),
         sa.Column("document_id", sa.Text()),
         sa.Column("chunk", sa.BigInteger()),
         sa.Column("span_start", sa.Integer(), nullable=False),
@@ -85,6 +109,7 @@ def upgrade() -> None:
         sa.Column("occurred_end", sa.BigInteger()),
         sa.Column("created_at", sa.BigInteger(), nullable=False),
         sa.Column("updated_at", sa.BigInteger(), nullable=False),
+        sa.Column("extracted_at", sa.BigInteger()),
         sa.Column("edited_at", sa.BigInteger()),
         sa.Column("invalidated_at", sa.BigInteger()),
         sa.Column("invalidation_reason", sa.Text()),
@@ -104,6 +129,27 @@ def upgrade() -> None:
     op.create_index("memories_by_document", "memories", ["bank", "document_id", "number"])
     op.create_index("memories_by_thread", "memories", ["bank", "thread", "number"])
     op.create_index("memories_by_version", "memories", ["bank", "version"])
+    op.create_table(
+        "model_calls",
+        sa.Column("bank", BANK_KEY, nullable=False),
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("purpose", sa.Text(), nullable=False),
+        sa.Column("trace_id", sa.Text(), nullable=False),
+        sa.Column("provider", sa.Text(), nullable=False),
+        sa.Column("model", sa.Text(), nullable=False),
+        sa.Column("started_at", sa.BigInteger(), nullable=False),
+        sa.Column("milliseconds", sa.BigInteger(), nullable=False),
+        sa.Column("input_tokens", sa.BigInteger(), nullable=False),
+        sa.Column("output_tokens", sa.BigInteger(), nullable=False),
+        sa.Column("cached_tokens", sa.BigInteger(), nullable=False),
+        sa.Column("thoughts_tokens", sa.BigInteger(), nullable=False),
+        sa.Column("error", sa.Text()),
+        sa.Column("document_id", sa.Text()),
+        sa.Column("memory_ids", SEARCHABLE, nullable=False),
+        sa.ForeignKeyConstraint(["bank"], ["banks.key"], name="model_calls_bank_fk", ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("bank", "id", name="model_calls_pk"),
+    )
+    op.create_index("model_calls_by_time", "model_calls", ["bank", "started_at"])
     op.create_table(
         "operations",
         sa.Column("bank", BANK_KEY, nullable=False),

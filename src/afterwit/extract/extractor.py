@@ -1,0 +1,143 @@
+"""The job that extracts one chunk's facts."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict
+
+from afterwit.domain.bank import Bank
+from afterwit.domain.config import BankConfig
+from afterwit.domain.document import Item
+from afterwit.domain.errors import TooLarge
+from afterwit.domain.memory import Memory
+from afterwit.domain.spend import Tokens
+from afterwit.domain.time import now
+from afterwit.encoders.models import Encoders
+from afterwit.extract.ground import Grounded, ground
+from afterwit.extract.prompt import Extraction, prompt
+from afterwit.jobs.job import Job
+from afterwit.llm.models import Models, Task
+from afterwit.llm.reply import CutShort
+from afterwit.retain import enrich, withdraw
+from afterwit.retain.draft import NewMemory, read_items
+from afterwit.retain.facts import NewFact, add_facts, place
+from afterwit.retain.resolve import find_all_names, known_keys, prepare, record_mentions
+from afterwit.store import documents, entities, memories
+from afterwit.store.session import Write
+
+_MOST_DRY_RUN_CHUNKS = 40
+
+
+class Extractor:
+    def __init__(self, models: Models, encoders: Encoders) -> None:
+        self._models = models
+        self._encoders = encoders
+
+    def run(self, job: Job) -> None:
+        with job.store.read(job.bank) as db:
+            chunk = job.payload["chunk"]
+            passages = enrich.waiting(memories.of_chunks(db, [chunk]))
+            for position, _ in documents.chunk_places(db, [chunk]).values():
+                job.operation.result["chunk_index"] = position
+        task = Task(self._models, job.bank, "retain", "retain", job.operation.id)
+        try:
+            for strategy in dict.fromkeys(passage.strategy for passage in passages):
+                config = job.bank.config.for_strategy(strategy)
+                for sent, grounded in self.extract(
+                    task, config, [each for each in passages if each.strategy == strategy]
+                ):
+                    self._store(job, config, sent, grounded)
+        finally:
+            earlier = Tokens(**job.operation.result.get("usage", {}))
+            job.operation.result["usage"] = asdict(earlier + task.tokens)
+
+    def dry_run(self, bank: Bank, item: Item) -> tuple[list[tuple[str, list[NewMemory]]], Tokens]:
+        """Each chunk's text and the memories that would stand for it: facts, or else passages. Nothing is stored."""
+        config, task = bank.config.for_strategy(item.strategy), Task(self._models, bank, "retain", "dry_run_extract")
+        pieces = read_items(bank, [item])[0].parts[0].pieces
+        if len(pieces) > _MOST_DRY_RUN_CHUNKS:
+            raise TooLarge(f"a dry run takes at most {_MOST_DRY_RUN_CHUNKS} chunks")
+        chunks = []
+        for piece in pieces:
+            passages = enrich.waiting(new.memory for new in piece.passages)
+            if passages and self._models.has("retain") and config.retain_extraction_mode != "chunks":
+                found = [fact.new for _, each in self.extract(task, config, passages) for fact in each.facts]
+            else:
+                find_all_names(found := piece.passages, set())
+            chunks.append((piece.text, found))
+        return chunks, task.tokens
+
+    def extract(
+        self, task: Task, config: BankConfig, passages: list[Memory]
+    ) -> Iterator[tuple[list[Memory], Grounded]]:
+        """Passages and their facts. If the model cannot fit its answer, it is asked for half at a time."""
+        try:
+            proposed = task.ask_for(Extraction, prompt(config, passages), passages).facts
+        except CutShort:
+            if len(passages) == 1:
+                raise
+            for half in (passages[: len(passages) // 2], passages[len(passages) // 2 :]):
+                yield from self.extract(task, config, half)
+        else:
+            grounded = ground(proposed, passages, config, self._encoders.embedder)
+            self._prepare(task.bank, grounded.facts)
+            yield passages, grounded
+
+    def _prepare(self, bank: Bank, facts: Sequence[NewFact]) -> None:
+        new = [fact.new for fact in facts]
+        with self._models.store.read(bank) as db:
+            known = known_keys(db, new)
+        prepare(self._encoders.embedder, new, known)
+
+    def _store(self, job: Job, config: BankConfig, sent: list[Memory], grounded: Grounded) -> None:
+        with job.write() as db:
+            # While the model worked, a passage may have been edited, retagged, deleted or done by another job.
+            stored = {
+                each.number: each for each in enrich.waiting(memories.by_number(db, [p.number for p in sent]).values())
+            }
+            current = {each.number: stored[each.number] for each in sent if _unchanged(each, stored.get(each.number))}
+            facts = [fact for fact in grounded.facts if _refreshed(fact, current)]
+            for passage in current.values():
+                passage.extracted_at = now()
+            if config.retain_extraction_mode == "verbatim":
+                _annotate(db, facts)
+                facts = []
+            # These are there only if the document is being reprocessed. Those that a person corrected stay.
+            earlier = memories.by_number(db, withdraw.citing(db, current.keys())).values()
+            withdraw.delete_memories(
+                db, [each.number for each in earlier if not (each.edited_at or each.invalidated_at)]
+            )
+            add_facts(db, facts)
+            memories.save(db, current.values())
+        result = job.operation.result
+        result["facts"] = result.get("facts", 0) + len(facts)
+        result["dropped"] = dict(Counter(result.get("dropped", {})) + grounded.dropped)
+
+
+def _unchanged(sent: Memory, stored: Memory | None) -> bool:
+    return stored is not None and (stored.text, stored.mentioned_at) == (sent.text, sent.mentioned_at)
+
+
+def _refreshed(fact: NewFact, current: dict[int, Memory]) -> bool:
+    """Point a fact at its passages as they now stand, if they all still do and share their tags."""
+    sources = [current[source.number] for source in fact.sources if source.number in current]
+    if len(sources) < len(fact.sources) or any(set(source.tags) != set(sources[0].tags) for source in sources):
+        return False
+    fact.sources = sources
+    place(fact.new.memory, sources)
+    return True
+
+
+def _annotate(db: Write, facts: Sequence[NewFact]) -> None:
+    """In verbatim mode the passage stays the memory, and gains the model's entities, labels and dates."""
+    gained: dict[int, NewFact] = {}
+    for fact in facts:
+        found, passage = fact.new.memory, fact.sources[0]
+        passage.labels = tuple(dict.fromkeys(passage.labels + found.labels))
+        passage.tags = tuple(dict.fromkeys(passage.tags + passage.labels))
+        passage.relations += found.relations
+        if found.occurred_start:
+            passage.occurred_start, passage.occurred_end = found.occurred_start, found.occurred_end
+        if gained.setdefault(passage.number, fact) is not fact:
+            gained[passage.number].new.names += fact.new.names
+    new = [NewMemory(fact.sources[0], names=fact.new.names) for fact in gained.values()]
+    record_mentions(db, new, existing=entities.mentioned_by(db, gained.keys()))

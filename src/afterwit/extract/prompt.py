@@ -1,0 +1,117 @@
+"""What the model is asked for, and what it answers with."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from pydantic import ValidationError, ValidationInfo, ValidatorFunctionWrapHandler, field_validator, model_validator
+
+from afterwit.domain.config import BankConfig
+from afterwit.domain.memory import Memory
+from afterwit.llm.prompt import DATA_RULE, Block, ModelOutput, Prompt, optional, quoted
+
+# Bounds a model that loops. It leaves room for one that reasons first.
+_MOST_OUTPUT_TOKENS = 8192
+
+
+class Relation(ModelOutput):
+    subject: str = ""
+    relation: str = ""
+    object: str = ""
+
+
+class ProposedFact(ModelOutput):
+    text: str
+    passages: list[int] = []
+    type: str = "world"
+    entities: list[str] = []
+    relations: list[Relation] = []
+    start: str = ""
+    end: str = ""
+    caused_by: list[int] = []
+    labels: dict[str, Any] = {}
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_sentence(cls, data: Any) -> Any:
+        return {"text": data} if isinstance(data, str) else data
+
+    @field_validator("passages", "type", "entities", "relations", "start", "end", "caused_by", "labels", mode="wrap")
+    @classmethod
+    def _optional_detail(cls, value: Any, check: ValidatorFunctionWrapHandler, info: ValidationInfo) -> Any:
+        """A malformed detail costs that detail, not the fact: code can work out its passages, names and dates."""
+        try:
+            return check(value)
+        except ValidationError:
+            return cls.model_fields[str(info.field_name)].get_default()
+
+
+class Extraction(ModelOutput):
+    facts: list[ProposedFact]
+
+
+_TASK = """\
+You keep an agent's long-term memory. Read the numbered passages and write down the facts that they state.
+
+- Write each fact as one sentence that makes sense alone. Replace "I", "you", "she" and "it" with who or what is meant.
+- Write it in the language of its passage, keeping names, numbers, identifiers and negations exactly.
+- Add nothing that the passages do not say. A plan stays a plan, and a doubt stays a doubt.
+- Greetings, questions and filler hold no facts. If there are none, answer {"facts": []}."""
+
+_MODES = {
+    "concise": "Keep what will still matter in months: who people are, what they prefer, decisions, events and causes.",
+    "verbose": "Keep every detail, however small, with its reasons, feelings and circumstances.",
+    "verbatim": "Give one fact for each passage, copying its text unchanged, and fill in the other keys.",
+}
+
+_FORMAT = """\
+Answer with JSON only: {"facts": [...]}. Each fact is an object with these keys, of which only the first two are needed:
+"text": the sentence.
+"passages": the numbers of the passages that state it.
+"type": "experience" for what the agent itself said or did, otherwise "world".
+"entities": the people, places, organisations and things that it names.
+"relations": objects with "subject", "relation" and "object", between those entities.
+"start", "end": the first and last day of the event as YYYY-MM-DD, if the passage says when. Count from its "said_on".
+"caused_by": the positions in your list, counting from 1, of the facts that the passages give as its cause."""
+
+
+def instructions(config: BankConfig) -> list[Block]:
+    mode = config.retain_extraction_mode
+    custom = config.retain_custom_instructions if mode == "custom" else None
+    # LlamaIndex and others set only `mission`, and expect it to steer what is kept.
+    mission = "retain_mission" if config.retain_mission else "reflect_mission"
+    labels = [
+        group.model_dump(exclude_defaults=True, exclude={"tag"}) | {"type": group.type}
+        for group in config.entity_labels or ()
+    ]
+    return [
+        Block(_TASK),
+        *(
+            optional("retain_custom_instructions", "Choose what to keep by these instructions:", custom)
+            or [Block(_MODES.get(mode, _MODES["concise"]), "retain_extraction_mode")]
+        ),
+        *optional(mission, "Favour what serves this memory's mission:", getattr(config, mission)),
+        Block(_FORMAT),
+        *optional(
+            "entity_labels",
+            'Also give each fact "labels": an object with a key for each of these groups that applies. '
+            'Type "value" takes one of its values, "text" any short text, a "multi-" type a list, '
+            'and "map" an object of its fields.',
+            quoted(labels) if labels else None,
+        ),
+        Block(DATA_RULE),
+    ]
+
+
+def prompt(config: BankConfig, passages: Sequence[Memory]) -> Prompt:
+    shown = [_shown(number, passage) for number, passage in enumerate(passages, 1)]
+    contexts = list(dict.fromkeys(passage.context for passage in passages if passage.context))
+    data = ({"context": contexts} if contexts else {}) | {"passages": shown}
+    return Prompt(instructions(config), max_tokens=_MOST_OUTPUT_TOKENS).show(data)
+
+
+def _shown(number: int, passage: Memory) -> dict[str, Any]:
+    details = {
+        "said_on": passage.mentioned_at and passage.mentioned_at.strftime("%A %Y-%m-%d"),
+        "by_the_agent": passage.type == "experience",
+    }
+    return {"number": number, **{key: value for key, value in details.items() if value}, "text": passage.text}

@@ -1,0 +1,183 @@
+"""Asking a language model: within the daily caps, with every attempt logged."""
+
+import threading
+import time
+import uuid
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from datetime import timedelta
+from functools import partial
+from typing import Any, TypeVar
+
+from afterwit.domain.bank import Bank
+from afterwit.domain.errors import Deferred, InvalidInput, NotFound, TimedOut
+from afterwit.domain.memory import Memory
+from afterwit.domain.model_settings import STAGES, ModelChoice, Stage
+from afterwit.domain.settings import Settings
+from afterwit.domain.spend import ModelCall, Tokens
+from afterwit.domain.time import now
+from afterwit.llm.prompt import Block, Prompt
+from afterwit.llm.providers import Chat, ModelFailed, Reply, check_choice, open_chat
+from afterwit.llm.reply import BadReply, CutShort, Output, parse, visible
+from afterwit.store import spend
+from afterwit.store.database import Store
+
+T = TypeVar("T")
+
+
+# A brief outage or rate limit is waited out here. A longer one fails the call, and its job tries again later.
+_PAUSES = (0.3, 1.2)
+# Paused work also looks again this often, in case the cap was raised.
+_RECHECK = timedelta(minutes=10)
+_PROBE_SECONDS = 30
+
+
+class Models:
+    def __init__(self, store: Store, settings: Settings) -> None:
+        self.store = store
+        self.settings = settings
+        self.slots = threading.BoundedSemaphore(settings.llm_max_concurrent)
+        self._choices = {stage: choice for stage in STAGES if (choice := settings.model_for(stage))}
+        self._chats: dict[ModelChoice, Chat] = {}
+        self._opening = threading.Lock()
+        for choice in self._choices.values():
+            check_choice(choice)
+
+    def has(self, stage: Stage) -> bool:
+        return stage in self._choices
+
+    def open(self, stage: Stage) -> tuple[ModelChoice, Chat]:
+        if (choice := self._choices.get(stage)) is None:
+            raise InvalidInput("this needs a language model, and none is set up; set AFTERWIT_LLM")
+        with self._opening:
+            if choice not in self._chats:
+                self._chats[choice] = open_chat(choice)
+        return choice, self._chats[choice]
+
+    def close(self) -> None:
+        for chat in self._chats.values():
+            chat.close()
+
+
+@dataclass(slots=True)
+class Task:
+    """One piece of work for a model, and the calls that it took."""
+
+    models: Models
+    bank: Bank
+    stage: Stage
+    purpose: str
+    job_id: str | None = None
+    """Set for background work, which the daily caps pause. A caller who is waiting is always answered."""
+    deadline: float | None = None
+    """By `time.monotonic`."""
+    calls: list[ModelCall] = field(default_factory=list)
+    _trace_id: str = field(default_factory=lambda: str(uuid.uuid4()))
+
+    @property
+    def tokens(self) -> Tokens:
+        return sum((call.tokens for call in self.calls), Tokens())
+
+    def ask_for(self, output: type[Output], prompt: Prompt, about: Sequence[Memory] = ()) -> Output:
+        return self.ask(prompt, partial(parse, output=output), output.model_json_schema(), about)
+
+    def ask(
+        self, prompt: Prompt, read: Callable[[str], T], schema: dict[str, Any] | None, about: Sequence[Memory] = ()
+    ) -> T:
+        for pause in _PAUSES:
+            try:
+                return self.ask_once(prompt, read, schema, about)
+            except ModelFailed as error:
+                if not error.retryable or error.status == "timeout":
+                    raise
+            time.sleep(pause)
+        return self.ask_once(prompt, read, schema, about)
+
+    def ask_once(
+        self, prompt: Prompt, read: Callable[[str], T], schema: dict[str, Any] | None, about: Sequence[Memory] = ()
+    ) -> T:
+        choice, chat = self.models.open(self.stage)
+        if not self.models.slots.acquire(timeout=self._seconds_left()):
+            raise TimedOut("the language model was busy for too long")
+        try:
+            if self.job_id:
+                self._check_caps()
+            timeout = min(choice.timeout, self._seconds_left() or choice.timeout)
+            send = partial(chat.complete, schema=schema, max_tokens=prompt.max_tokens, timeout=timeout)
+            return self._logged(choice, lambda: send(prompt.system, prompt.messages), read, about)
+        finally:
+            self.models.slots.release()
+
+    def _logged(
+        self, choice: ModelChoice, send: Callable[[], Reply], read: Callable[[str], T], about: Sequence[Memory]
+    ) -> T:
+        started_at, tokens, error = now(), Tokens(), None
+        try:
+            reply = send()
+            tokens = Tokens(reply.input_tokens, reply.output_tokens, reply.cached_tokens, reply.thoughts_tokens)
+            if reply.truncated:
+                raise CutShort("the model ran out of output tokens")
+            return read(visible(reply.text))
+        except Exception as failure:
+            # A provider's own message may quote the prompt, so the log gets only the kind of failure.
+            error = str(failure) if isinstance(failure, BadReply) else getattr(failure, "status", "failed")
+            raise
+        finally:
+            documents = {memory.document_id for memory in about}
+            call = ModelCall(
+                purpose=self.purpose,
+                trace_id=self.job_id or self._trace_id,
+                provider=choice.provider,
+                model=choice.model,
+                started_at=started_at,
+                milliseconds=(now() - started_at) // timedelta(milliseconds=1),
+                tokens=tokens,
+                error=error,
+                document_id=documents.pop() if len(documents) == 1 else None,
+                memory_ids=tuple(memory.id for memory in about),
+            )
+            self._record(call)
+
+    def _record(self, call: ModelCall) -> None:
+        self.calls.append(call)
+        store = self.models.store
+        with store.transaction(write=True) as connection:
+            spend.count_toward_caps(connection, self.bank.key, call)
+        with suppress(NotFound), store.write(self.bank) as db:
+            spend.record(db, call)
+
+    def _check_caps(self) -> None:
+        moment, config = now(), self.bank.config
+        caps = (
+            ("this bank's", config.daily_token_cap, self.bank.key),
+            ("the overall", self.models.settings.total_daily_token_cap, None),
+        )
+        for whose, cap, bank in (entry for entry in caps if entry[1] is not None):
+            with self.models.store.transaction() as connection:
+                spent = spend.spent_on(connection, moment.date(), bank)
+            if cap is not None and spent >= cap:
+                midnight = moment.replace(hour=0, minute=0, second=0, microsecond=0) + timedelta(days=1)
+                reason = f"paused until midnight UTC: {whose} daily cap of {cap:,} tokens is spent"
+                raise Deferred(reason, min(midnight, moment + _RECHECK))
+
+    def _seconds_left(self) -> float | None:
+        if self.deadline is None:
+            return None
+        if (left := self.deadline - time.monotonic()) <= 0:
+            raise TimedOut("the language model took too long")
+        return left
+
+
+def probe(models: Models, bank: Bank, stage: Stage) -> tuple[str, float | None]:
+    """Whether a stage's model answers, in the contract's words, and in how many milliseconds. The call is logged."""
+    if not models.has(stage):
+        return "not_configured", None
+    task = Task(models, bank, stage, "health", deadline=time.monotonic() + _PROBE_SECONDS)
+    try:
+        # Any reply shows that the model is there, even one that is cut short.
+        with suppress(BadReply):
+            task.ask_once(Prompt([Block("Reply with the word OK.")], [("user", "Are you there?")], 16), str, None)
+    except ModelFailed as error:
+        return error.status if error.status in ("auth_failed", "timeout") else "unreachable", None
+    return "connected", task.calls[-1].milliseconds

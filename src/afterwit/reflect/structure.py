@@ -1,0 +1,51 @@
+"""Restating an answer in the caller's JSON Schema."""
+
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+from afterwit.domain.errors import InvalidInput
+from afterwit.llm.models import Task
+from afterwit.llm.prompt import Prompt
+from afterwit.llm.reply import BadReply, json_values
+from afterwit.reflect.prompt import structuring
+
+if TYPE_CHECKING:
+    from jsonschema.protocols import Validator
+
+
+def validator(schema: dict[str, Any]) -> "Validator":
+    # Slow to import, and few requests need it.
+    from jsonschema import Draft202012Validator, SchemaError
+    from referencing import Registry
+
+    try:
+        Draft202012Validator.check_schema(schema)
+    except SchemaError as error:
+        raise InvalidInput(f"response_schema is not a valid JSON Schema: {error.message[:200]}") from None
+    # With an empty registry, a `$ref` to another host is an error rather than a request.
+    return Draft202012Validator(schema, registry=Registry())
+
+
+def structure(task: Task, question: str, answer: str, schema: dict[str, Any]) -> dict[str, Any]:
+    prompt = Prompt(structuring(schema)).show({"question": question, "answer": answer})
+    problems: list[str] = []
+    read = partial(_fitting, validator(schema), problems)
+    try:
+        return task.ask(prompt, read, schema)
+    except BadReply:
+        prompt = Prompt(prompt.blocks).show({"question": question, "answer": answer, "mistakes_to_avoid": problems})
+        return task.ask(prompt, read, schema)
+
+
+def _fitting(checker: "Validator", problems: list[str], text: str) -> dict[str, Any]:
+    from referencing.exceptions import Unresolvable
+
+    for value in (value for value in json_values(text) if isinstance(value, dict)):
+        try:
+            errors = list(checker.iter_errors(value))
+        except (Unresolvable, RecursionError):
+            raise InvalidInput("response_schema has a $ref that does not resolve inside it") from None
+        if not errors:
+            return value
+        problems += [f"{error.json_path}: {error.message}" for error in errors[:5]]
+    raise BadReply("the model's answer did not fit response_schema")
