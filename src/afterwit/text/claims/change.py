@@ -1,23 +1,27 @@
 """May a later text make an earlier one untrue? A model proposes it; this only looks for the evidence."""
 
+from itertools import product
+
 from afterwit.text.claims import lexicon
 from afterwit.text.claims.reading import Clause, Reading, read
 from afterwit.text.claims.roles import reverses
-from afterwit.text.claims.words import ANYONE, SOMEONE_ELSE, Kind, Word
-from afterwit.text.vocabulary import BASE_FORMS
+from afterwit.text.claims.words import ANYONE, SOMEONE_ELSE, Kind, Word, is_past
 
 _UNSURE = frozenset({"if", "might", "maybe", "perhaps", "could", "thinking"})
 _NOW = frozenset({"now", "currently", "nowadays"})
 _UNSPACED_CHANGES = ("现在", "現在", "搬", "改", "换", "変更", "引っ越", "転職", "이사", "이직", "변경")
+_AGAIN = lexicon.keys("again back resume restart restore start")
 _ENDED = lexicon.ENDINGS | lexicon.LOSSES
-_LIGHT = lexicon.MANY_VALUED | lexicon.CHANGES | lexicon.SPEECH | lexicon.keys("on year day time team")
+_LIGHT = lexicon.MANY_VALUED | lexicon.CHANGES | lexicon.keys("say tell on year day time team")
 _ATTRIBUTE_WORDS = frozenset().union(*lexicon.ATTRIBUTES.values())
 
 
 def may_replace(earlier: str, later: str) -> bool:
     """Whether the two share a subject and an attribute, and the later shows a change or a rival value."""
     old, new = read(earlier), read(later)
-    if not old.words or not new.words or not _same_subject(old, new) or not _is_asserted(old, new):
+    if old.text == new.text or not old.words or not new.words:
+        return False
+    if not _same_subject(old, new) or not _is_asserted(old, new):
         return False
     if _contradicts(old, new):
         return True
@@ -32,7 +36,14 @@ def _subject(reading: Reading) -> set[str]:
     return next((set(clause.subject) for clause in reading.clauses if clause.subject), set())
 
 
+def _serial(reading: Reading) -> str:
+    """The number in a subject such as "Ticket 481"."""
+    return next((word.key for word in reading.clauses[0].tokens[1:2] if word.kind is Kind.NUMBER), "")
+
+
 def _same_subject(old: Reading, new: Reading) -> bool:
+    if len({_serial(old), _serial(new)} - {""}) > 1:
+        return False
     ours, theirs = _subject(old), _subject(new)
     if not ours or not theirs or (ours | theirs) & {ANYONE, SOMEONE_ELSE}:
         return bool(old.keys() & new.keys() - _LIGHT - _ATTRIBUTE_WORDS) or _same_attribute(old, new, named=False)
@@ -43,7 +54,7 @@ def _same_subject(old: Reading, new: Reading) -> bool:
         return False
     # "Tom leads Payments" and "Mira has replaced Tom" are both about the post.
     shared = old.keys() & new.keys()
-    post = bool(shared & lexicon.ONE_VALUED - lexicon.keys("prefer drive weigh run")) and len(shared) > 1
+    post = bool(shared & lexicon.ONE_VALUED - lexicon.keys("prefer drive weigh run")) and _shares_frame(old, new)
     return bool(ours & new.keys() or theirs & old.keys()) or (post and not old.words[0].possessive)
 
 
@@ -76,7 +87,10 @@ def _contradicts(old: Reading, new: Reading) -> bool:
     """Whether the later denies, ends or reverses the very thing that the earlier says."""
     ours = old.keys()
     topic = {word.key for word in _said(old)}
-    ended = {word.key: _is_ended(clause) for clause in old.clauses for word in clause.words}
+    states: set[tuple[str, bool]] = set()
+    for clause in old.clauses:
+        states.update(product((word.key for word in clause.words), [_is_ended(clause)]))
+    own_things = topic - _LIGHT - _ENDED - _ATTRIBUTE_WORDS - lexicon.keys("enable")
     for clause in new.clauses:
         keys = {word.key for word in clause.words} - clause.subject - {SOMEONE_ELSE, clause.speaker}
         opposed = {key for key in keys - ours if lexicon.OPPOSITES.get(key, frozenset()) & ours}
@@ -84,16 +98,20 @@ def _contradicts(old: Reading, new: Reading) -> bool:
         rest = keys - ours - opposed - _ENDED - _LIGHT - _ATTRIBUTE_WORDS
         things = shared - _LIGHT - _ATTRIBUTE_WORDS
         # "Mira does not own a dog" leaves her cat alone: the two must not each name a thing of their own.
-        rivals = bool(rest) and bool(topic - keys - _LIGHT - _ENDED - _ATTRIBUTE_WORDS - lexicon.keys("enable"))
+        rivals = bool(rest) and not own_things <= keys
         if (things and (not rivals or len(things) > len(rest))) or (not rest and (shared or opposed)):
             now_ended = _is_ended(clause)
-            if any(ended[key] != now_ended for key in things or shared) or (opposed and not clause.negated):
+            # A text that says something else of a failing build does not say that it passes.
+            turned = any((key, now_ended) not in states for key in things or shared) and (
+                now_ended or not rest - _AGAIN
+            )
+            if turned or (opposed and not clause.negated):
                 return True
     return bool(topic & lexicon.keys("prefer")) and reverses(new.clauses, old.clauses)
 
 
 def _values(reading: Reading) -> set[object]:
-    keys = {word.key for word in _said(reading)} - _LIGHT - _ATTRIBUTE_WORDS
+    keys = {word.key for word in _said(reading)} - _LIGHT - (_ATTRIBUTE_WORDS - lexicon.keys("single divorce"))
     return {*keys, *_subject(reading), *((dated.first, dated.last) for dated in reading.dates)}
 
 
@@ -112,9 +130,11 @@ def _same_attribute(old: Reading, new: Reading, *, named: bool = True) -> bool:
     attribute = _attribute(old)
     if not attribute or attribute != _attribute(new):
         return False
+    if attribute == "partner":
+        return True
     if attribute == "deadline":
         return _shares_frame(old, new)
-    return bool(_kinds(old) & _kinds(new)) and (attribute != "work" or _works_on(old) == _works_on(new) is False)
+    return bool(_kinds(old) & _kinds(new)) and not (_works_on(old) or _works_on(new))
 
 
 def _works_on(reading: Reading) -> bool:
@@ -123,12 +143,16 @@ def _works_on(reading: Reading) -> bool:
 
 def _attribute(reading: Reading) -> str:
     keys = reading.keys()
-    return next((name for name, words in lexicon.ATTRIBUTES.items() if keys & words), "")
+    found = [name for name, words in lexicon.ATTRIBUTES.items() if keys & words]
+    # Jobs and deadlines move too.
+    return next((name for name in found if name != "home"), "home" if found else "")
 
 
 def _kinds(reading: Reading) -> set[Kind]:
     """What sort of value it gives: an employer's name does not compete with a job's hours."""
-    kinds = {word.kind for word in _said(reading) if word.key not in _ATTRIBUTE_WORDS | _LIGHT}
+    kinds = {
+        word.kind for word in _said(reading) if word.key not in _ATTRIBUTE_WORDS | _LIGHT and word.marker != "with"
+    }
     return kinds - {Kind.CONTENT} or kinds
 
 
@@ -137,7 +161,7 @@ def _is_event(reading: Reading) -> bool:
     verb = next((word for word in _said(reading) if word.kind is Kind.CONTENT), None)
     if not verb or reading.written & {"is", "are", "am"} or verb.key in lexicon.keys("set schedule choose decide"):
         return False
-    return verb.text.endswith("ed") or (verb.text in BASE_FORMS and not verb.text.endswith("s"))
+    return is_past(verb)
 
 
 def _frame(reading: Reading) -> set[str]:
@@ -152,7 +176,9 @@ def _shares_frame(old: Reading, new: Reading) -> bool:
 def _same_topic(old: Reading, new: Reading) -> bool:
     ours, theirs = _frame(old), _frame(new)
     shared = ours & theirs
-    if _announces_change(new):
+    # "Updated the Jenkins docs" gives nothing a new value.
+    idle = new.keys() & lexicon.CHANGES == lexicon.keys("update") and not any(w.marker == "to" for w in new.words)
+    if _announces_change(new) and not idle:
         left = {word.key for word in new.words if word.marker in ("from", "than")}
         uses = bool(old.keys() & lexicon.keys("use")) and bool(new.keys() & lexicon.keys("switch migrate instead"))
         return bool(ours & left) or uses or (bool(shared) and len(shared) * 2 >= min(len(ours), len(theirs)))

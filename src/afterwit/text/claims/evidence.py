@@ -18,7 +18,7 @@ from afterwit.text.terms import terms
 
 _INTRODUCED = regex.compile(
     r"(?i:\b(?:my name is|name's|i am|i'm|call me|user(?:'s name)?(?: is| named| called|,|:)?|(?:chat|conversation|"
-    r"session|call) with)) \(?(\p{Lu}\p{L}{1,30})|\b(\p{Lu}\p{L}{1,30})(?: is|,)? \(?(?:the )?user\b"
+    r"session|call) with)) \(?(\p{Lu}\p{L}{1,30})|\b(\p{Lu}\p{L}{1,30})(?: is the |, the | \((?:the )?)user\b"
 )
 _REFUSALS = frozenset({"no", "nope", "nah", "never", "not", "non", "nein", "нет", "nao"})
 _YES_OR_NO = frozenset({"do", "does", "did", "is", "are", "was", "were", "has", "have", "will", "should"})
@@ -42,6 +42,7 @@ class Evidence:
         self.clauses = [clause for reading in self.readings for clause in reading.clauses]
         self.dates = [dated for reading in self.readings for dated in reading.dates]
         self.speakers = {clause.speaker for clause in self.clauses}
+        self.denies_something = any(clause.negated or clause.ends for clause in self.clauses)
         self.text = fold(tidy("\n".join(sources)))
         self.background = tidy(background)
         self._uses: dict[str, list[Use]] = defaultdict(list)
@@ -93,7 +94,12 @@ class Evidence:
             return True
         # Models call the one person who speaks "the user", whatever the transcript calls them.
         lone = USER not in self.speakers and clause.speaker != ASSISTANT
-        return USER in claimed and (lone and clause.speaker in parties or bool(parties & self._names_of_user))
+        return USER in claimed and ((lone and clause.speaker in parties) or bool(parties & self._names_of_user))
+
+    @cached_property
+    def names(self) -> frozenset[str]:
+        named = {word.text for clause in self.clauses for word in clause.words if word.named}
+        return frozenset(named | self.speakers - {USER, ASSISTANT})
 
     @cached_property
     def followers(self) -> dict[str, list[Word]]:

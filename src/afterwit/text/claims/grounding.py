@@ -13,7 +13,7 @@ from afterwit.text.claims.evidence import Evidence, Use
 from afterwit.text.claims.numbers import half_of_day
 from afterwit.text.claims.reading import Clause, Dated, Reading, read
 from afterwit.text.claims.roles import counted, reverses
-from afterwit.text.claims.words import Kind, Word
+from afterwit.text.claims.words import SOMEONE_ELSE, Kind, Word
 from afterwit.text.names import find_names
 from afterwit.text.names.lexicon import ADJECTIVE, INFLECTED_VERB, NOUN, roles
 
@@ -25,6 +25,7 @@ _SCRIPT = regex.compile(
 )
 _WHEN_SAID = regex.compile(r"\b(?:as of|said|mentioned|stated|told|reported|before|after|prior to|from|when)\b")
 _DIGITS = regex.compile(r"\d+")
+_MOST_DATES = 32
 _CLOSE = 0.6
 # The share of a fact's words that its sources must have, when the embedder finds the two close and when it does not.
 _SHARE_IF_CLOSE, _SHARE = 0.5, 0.6
@@ -35,7 +36,8 @@ def objection(
     fact: str, sources: Sequence[str], *, similarity: float, said_at: datetime | None = None, background: str = ""
 ) -> Objection | None:
     """Why the sources do not support the fact, or None if they do. `background` may supply a name, but no claim."""
-    claim, evidence = read(fact, said_at), Evidence(sources, said_at, background)
+    evidence = Evidence(sources, said_at, background)
+    claim = read(fact, said_at, evidence.names)
     if not claim.words or not (evidence.clauses or evidence.dates):
         return "unrelated"
     if _in_another_script(claim, evidence):
@@ -46,7 +48,8 @@ def objection(
         return "name"
     if _invents_number(claim, evidence) or _invents_date(claim, evidence, said_at.date() if said_at else None):
         return "number"
-    if any(_flips(clause, evidence) for clause in claim.clauses):
+    claimed = claim.keys()
+    if any(_flips(clause, claimed, evidence) for clause in claim.clauses):
         return "negation"
     if any(_misattributes(clause, evidence) for clause in claim.clauses) or reverses(claim.clauses, evidence.clauses):
         return "subject"
@@ -91,10 +94,12 @@ def _invents_number(claim: Reading, evidence: Evidence) -> bool:
 
 
 def _invents_date(claim: Reading, evidence: Evidence, today: date | None) -> bool:
-    known = list(dict.fromkeys(evidence.dates))[:64]
+    if len(claim.dates) > _MOST_DATES:
+        return True
+    known = evidence.dates
     unknown = [
         dated
-        for dated in claim.dates[:64]
+        for dated in claim.dates
         if not any(_follows_from(dated, other) for other in known)
         and not regex.search(rf"(?<!\w){regex.escape(dated.phrase)}(?!\w)", evidence.text)
     ]
@@ -116,11 +121,14 @@ def _follows_from(claimed: Dated, known: Dated) -> bool:
     return known.relative and overlaps and vague
 
 
-def _flips(clause: Clause, evidence: Evidence) -> bool:
+def _flips(clause: Clause, claimed: set[str], evidence: Evidence) -> bool:
     content = [word for word in clause.words if word.kind is Kind.CONTENT]
     for word in content:
-        if not evidence.uses(word) and (opposites := evidence.opposites(word)):
-            return all(use.negated == word.negated for use in opposites)
+        opposites = [use for use in evidence.opposites(word) if use.word.key not in claimed]
+        if opposites and not evidence.uses(word):
+            # "Tom borrowed it" follows from "Mira lent it to Tom".
+            converse = any((clause.subject & use.clause.parties) - use.clause.subject for use in opposites)
+            return not converse and all(use.negated == word.negated for use in opposites)
     subject = clause.subject
     found = [(word, uses) for word in clause.words if word.key not in subject and (uses := evidence.uses(word))]
     found = [
@@ -128,15 +136,21 @@ def _flips(clause: Clause, evidence: Evidence) -> bool:
     ]
     if clause.negated:
         denied = [uses for word, uses in found if word.negated] or [uses for _, uses in found]
-        if not denied:
-            return not any(other.negated or other.ends for other in evidence.clauses)
+        head = next((word for word in content if word.negated), None)
+        if not denied or (head and not evidence.uses(head)):
+            return not evidence.denies_something
         agreeing = sum(any(_denies(use) for use in uses) for uses in denied)
         return agreeing * 2 <= len(denied) and not all(any(use.clause.negated for use in uses) for uses in denied)
     if clause.ends:
         ended = [word for word in content if word.key in lexicon.ENDINGS and not evidence.uses(word)]
         return bool(ended and found) and not any(_denies(use) for _, uses in found for use in uses)
     against = sum(all(use.negated or _stopped(use) for use in uses) for word, uses in found if word.marker != "than")
-    return against > 0 and against * 2 >= len(found)
+    verb_denied = any(
+        all(use.word.after_negator and not use.word.after_preposition for use in uses)
+        for word, uses in found
+        if word.marker != "than"
+    )
+    return against > 0 and (verb_denied or against * 2 >= len(found))
 
 
 def _nearest(uses: list[Use], clause: Clause, evidence: Evidence) -> list[Use]:
@@ -156,7 +170,9 @@ def _misattributes(clause: Clause, evidence: Evidence) -> bool:
     """Whether the sources say these things of someone else."""
     if not clause.subject:
         return False
-    ours = theirs = 0
+    if _takes_over(clause, evidence):
+        return True
+    ours = theirs = unnamed = 0.0
     refers_back = False
     for word in clause.words:
         if word.key in clause.subject or word.key in lexicon.KIN or (word.kind is Kind.PARTY and not word.named):
@@ -164,8 +180,31 @@ def _misattributes(clause: Clause, evidence: Evidence) -> bool:
         if uses := [use for use in evidence.uses(word) if use.word.key not in use.clause.subject]:
             fitting = [use for use in uses if _is_about(use.clause, clause, evidence)]
             refers_back |= any(use.clause.refers_back and use.clause.subject for use in fitting)
-            ours, theirs = ours + bool(fitting), theirs + (not fitting and word.key not in lexicon.SPEECH)
-    return theirs > 0 and theirs >= ours and not refers_back
+            if fitting:
+                ours += 1 if any(use.clause.subject for use in fitting) else 0.5
+            elif word.key not in lexicon.SPEECH:
+                theirs += 1
+                unnamed += all(_is_about_unnamed(use.clause) for use in uses)
+    # In "I adopted a puppy. She is a beagle", what is said of "her" belongs in a fact about the speaker.
+    return theirs > 0 and theirs - (unnamed if ours else 0) >= ours and not refers_back
+
+
+def _is_about_unnamed(clause: Clause) -> bool:
+    return clause.subject == {SOMEONE_ELSE} and not any(word.text in lexicon.SECOND_PERSON for word in clause.words[:4])
+
+
+def _takes_over(clause: Clause, evidence: Evidence) -> bool:
+    """Whether a person is given the deed of a body or a thing: "Dana approved it" from "The board approved it"."""
+    verb = next((word for word in clause.words if word.key not in clause.subject), None)
+    if not verb or not verb.text.endswith("ed") or not (uses := evidence.uses(verb)):
+        return False
+    for use in uses:
+        article, noun, *rest = (*use.clause.tokens[:3], verb)
+        if article.text != "the" or not rest or rest[0] is not use.word or noun.key in lexicon.FRAMING:
+            return False
+        if use.clause.subject or clause.subject & use.clause.parties:
+            return False
+    return True
 
 
 def _is_about(source: Clause, claim: Clause, evidence: Evidence) -> bool:
@@ -179,24 +218,28 @@ def _is_new(word: Word, evidence: Evidence) -> bool:
     return not (evidence.has(word) or word.key in lexicon.FRAMING or evidence.opposites(word))
 
 
+def _weight(word: Word) -> float:
+    return 0.5 if word.is_character else 1
+
+
 def _says_more(claim: Reading, evidence: Evidence, similarity: float) -> bool:
     """Whether too much of the fact, or all of one clause, is missing from the sources."""
-    kept = added = 0.0
+    kept, added = float(len(claim.dates)), 0.0
     for clause in claim.clauses:
         old = new = run = 0.0
         for word in clause.words:
             if word.kind is Kind.CONTENT and _is_new(word, evidence):
-                weight = 1 if word.text[0] < "\u0e00" else 0.5  # a character is about half a word
+                weight = _weight(word)
                 new, run = new + weight, run + weight
                 if run > _LONGEST_NEW_RUN:
                     return True
             elif word.key not in clause.subject and (word.named or word.kind is not Kind.PARTY) and evidence.has(word):
-                old, run = old + (1 if word.text[0] < "\u0e00" else 0.5), 0
+                old, run = old + _weight(word), 0
         if new >= 1 and not old:
             return True
         kept, added = kept + old, added + new
     if not kept:
-        return not claim.dates and not any(evidence.has(word) for word in claim.words if word.kind is Kind.CONTENT)
+        return not any(evidence.has(word) for word in claim.words if word.kind is Kind.CONTENT)
     return kept / (kept + added) < (_SHARE_IF_CLOSE if similarity >= _CLOSE else _SHARE)
 
 
@@ -208,14 +251,15 @@ def _substitutes(claim: Reading, evidence: Evidence) -> bool:
             if before.kind is Kind.PARTY and not (before.possessive or before.key not in clause.subject):
                 continue
             if (word.named and not evidence.has(word)) or (_is_thing(word) and _is_new(word, evidence)):
-                rivals = evidence.followers.get(before.key, ())
+                followers = evidence.followers.get(before.key, ())
+                rivals = [rival for rival in followers if rival.after_preposition == word.after_preposition]
                 if any(r.key not in ours and (r.named if word.named else _is_thing(r)) for r in rivals):
                     return True
     return False
 
 
 def _is_thing(word: Word) -> bool:
-    if word.kind is not Kind.CONTENT or word.key in lexicon.FRAMING or word.text[0] >= "\u0e00":
+    if word.kind is not Kind.CONTENT or word.key in lexicon.FRAMING or word.is_character:
         return False
     parts = roles(word.text)
     return not parts or bool(parts & (NOUN | ADJECTIVE) and not (parts & INFLECTED_VERB and word.text.endswith("ed")))

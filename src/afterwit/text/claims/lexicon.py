@@ -67,7 +67,9 @@ RELATED = _related("""
     dog puppy pup pet, cat kitten pet, child son daughter baby, marry wife husband spouse wedding, birthday born birth,
     cause because due result, postpone delay push reschedule move, break injure hurt, happy glad thrilled excited,
     lead head manage run charge, store keep save hold, limit cap maximum, meeting meet call, eat food meal diet,
-    error bug issue problem fail, choose decide agree settle, help assist support, give gift present, lose lay fire
+    error bug issue problem fail, choose decide agree settle, help assist support, give gift present, lose lay fire,
+    whole entire full, relax unwind calm, earn pay salary, learn practice practise, hard difficult tough, shop store,
+    beautiful gorgeous lovely, talk speak discuss chat, worry nervous anxious stress, send email message, get receive
 """)
 OPPOSITES = _opposed("""
     like prefer/hate dislike detest loathe, enable on/disable off, pass succeed/fail, accept approve/reject decline,
@@ -77,30 +79,40 @@ OPPOSITES = _opposed("""
     cheap/expensive, early/late, marry/divorce single, good/bad, better/worse, up/down, maximum/minimum, alive/die
 """)
 
-FUNCTION_WORDS = (STOP_WORDS - {"on"}) | _written("""
-    will shall yes yeah yep yup sure ok okay oh well hey hi hello thanks please really actually quite pretty still
-    currently now already recently lately definitely certainly indeed btw fyi lol anyway honestly basically right
-    every per via within around approximately roughly named called one ones thing things lot lots much got
+FOREIGN_FUNCTION_WORDS = _written("""
     el la los las un una unos unas de del al en y e o que es son esta estan fue con por para se su sus lo le les ha
     du des et est sont une au aux dans pour avec sur ce cette ses sa qui ont il elle ne
     der das den dem ein eine einen einem einer und ist sind hat haben habe im mit von zu zum zur bei fur auf seit
     sein seine seinen ihr ihre ihren os da dos em na um uma com di che per della nel ho het een van
     и в во на с со у к о по из за от для что это его её свой
 """)
+FUNCTION_WORDS = (
+    (STOP_WORDS - {"on"})
+    | _written("""
+    will shall yes yeah yep yup sure ok okay oh well hey hi hello thanks please really actually quite pretty still
+    currently now already recently lately definitely certainly indeed btw fyi lol anyway honestly basically right
+    every per via within around approximately roughly named called one ones thing things lot lots much got
+""")
+    | FOREIGN_FUNCTION_WORDS
+)
+# English words that are also on this module's lists for other languages.
+ENGLISH_TOO = _written("son hat den van fur con pour sin sans non ma mon io j y e o em com est la las los al um sem")
 NEGATORS = _written("""
     not no never none neither nor nobody nothing nowhere without cannot unable nope nah
     dont doesnt didnt isnt arent wasnt werent cant wont havent hasnt shouldnt couldnt wouldnt
-    nunca jamás ningún ninguna tampoco sin não nem sem non senza pas jamais aucun aucune sans nie
+    nunca jamás ningún ninguna tampoco sin não nem sem non senza jamais aucun aucune sans nie
     не нет никогда без ні δεν όχι لا لم لن ليس ليست לא אין tidak bukan không ei
 """)
 # In these languages the negator may follow what it denies.
-CLAUSE_NEGATORS = _written("nicht kein keine keinen keinem keiner niemals niet geen inte ikke değil yok नहीं 안 못")
+CLAUSE_NEGATORS = _written("pas nicht kein keine keinen keinem keiner niemals niet geen inte ikke değil yok नहीं 안 못")
 # These deny what follows them, in a way that a paraphrase may or may not put as "not".
 ENDINGS = keys("""
     stop quit cease avoid refuse lack cancel abandon ditch resign skip fail forget against free unless
     hate dislike disable forbid ban prohibit reject decline deny off
 """)
-LOSSES = keys("delete drop sell leave lose die close retire deprecate revert uninstall end divorce recover rid scrap")
+LOSSES = keys("""
+    delete drop sell leave lose die close retire deprecate revert uninstall end divorce recover rid scrap graduate
+""")
 
 FIRST_PERSON = _written("""
     i me my mine myself im ive yo mi mis je j mon ma mes ich mein meine meinen meinem mich mir eu meu minha io mio ik
@@ -138,6 +150,8 @@ FRAMING = (SPEECH | ASKING | HEDGES) | keys("""
     new recent current previous previously former last next ago upcoming past first total only up out over since
     before after around approximately date number amount value type kind way habit pet own team company project
     include involve provide allow configure expect able due result cause reason experience activity day week year
+    instruct more less modify file folder service feature function process system tool option event session item
+    issue version language
 """)
 
 CHANGES = keys("""
@@ -148,8 +162,8 @@ CHANGES = keys("""
 ADDITIONS = _written("also too another additionally second both también aussi auch também тоже также")
 # Someone has one of each of these at a time.
 ATTRIBUTES = {
-    "work": keys("work employer hire join trabaja trabajo travaille arbeitet arbeite lavora trabalha работает"),
-    "home": keys("live move home address base vive vivo mudó habite déménagé wohnt wohne gezogen mora живёт переехал"),
+    "work": keys("work employer hire join trabaja trabajo travaille arbeitet arbeite lavora работает 働 職"),
+    "home": keys("live move home address base vive vivo mudó habite déménagé wohnt wohne gezogen живёт переехал 住 搬"),
     "age": keys("age old turn años ans alt лет"),
     "role": keys("title role position promote"),
     "partner": keys("marry wife husband spouse date girlfriend boyfriend single divorce engaged"),

@@ -6,7 +6,7 @@ import regex
 
 from afterwit.text.names.name import fold
 
-# "One" and the articles that double as it are left to `_ENGLISH`: alone they seldom count anything.
+# A word's place is its value. "One" and the articles that double as it are out: alone they seldom count anything.
 _SERIES = (
     "- - two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen seventeen "
     "eighteen nineteen",
@@ -30,7 +30,8 @@ _SCALE = "hundred|thousand|grand|million|billion"
 NUMBER = (
     r"(?:(?<![\w)])-)?(?:v(?=\d))?\d++(?:[.,:]\d++| \d{3}\b)*+"
     rf"(?: ?(?i:[ap]\.m\.|[ap]m\b)|(?:st|nd|rd|th|k|K|M|bn)\b|[千万亿億]|(?: (?:{_SCALE})\b)*+)"
-    rf"|(?i:(?:{_WORD}|(?:an?|one) (?:{_SCALE}))\b(?:[ -](?:{_WORD}|one|{_SCALE})\b|(?<=hundred) and(?= (?:{_WORD})\b))*+)"
+    rf"|(?i:(?:{_WORD}|(?:an?|one) (?:{_SCALE}))\b"
+    rf"(?:[ -](?:{_WORD}|one|{_SCALE})\b|(?<=hundred) and(?= (?:{_WORD})\b))*+)"
     r"|[二三四五六七八九十两兩][〇一二三四五六七八九十百千万]*+|一[十百千万][〇一二三四五六七八九十百千万]*+"
 )
 _CLOCK = regex.compile(r"(\d\d?)(?:[:.](\d\d))? ?(?:([ap])\.?m\.?)?", regex.I)

@@ -8,7 +8,18 @@ from functools import lru_cache
 import regex
 
 from afterwit.text.claims import lexicon
-from afterwit.text.claims.words import ANYONE, ASSISTANT, SOMEONE_ELSE, USER, Kind, Word, party_key, tidy, words
+from afterwit.text.claims.words import (
+    ANYONE,
+    ASSISTANT,
+    SOMEONE_ELSE,
+    USER,
+    Kind,
+    Word,
+    is_past,
+    party_key,
+    tidy,
+    words,
+)
 from afterwit.text.dates import find_dates
 from afterwit.text.passages.speakers import could_be_speaker
 
@@ -16,8 +27,13 @@ _SPEAKER = regex.compile(r"(?:\[[^\]\n]{1,40}\] ?)?(\p{L}[\p{L}\p{M}\d .'_-]{0,3
 _NOTE = regex.compile(r" \((?:[^():;\n]{1,120}: [\w –-]{0,21}\d{4}(?:; |(?=\))))+\)\s*$")
 # With no time of speaking, two texts' relative dates can still be compared with each other.
 _STAND_IN = datetime(1804, 6, 13, tzinfo=UTC)
+_SECONDS = regex.compile(r"\d\ds\b")  # "30s" is a timeout more often than a decade
 _LISTENERS = {USER: ASSISTANT, ASSISTANT: USER}
 _CARRIERS = (Kind.PARTY, Kind.CONTENT, Kind.NUMBER)
+_PREPOSITIONS = ("in", "at", "for", "on", "of", "during", "about")
+_FINAL_NEGATORS = ("ません", "なかった", "ない", "않", "없", "아니")
+_LEAD_INS = ("just", "finally", "yep", "yeah", "yes", "also")
+_LONGEST_SUBJECT = 12
 _LONGEST_CACHED = 2000
 
 
@@ -60,10 +76,11 @@ class Reading:
         return {word.key for word in self.words if not kinds or word.kind in kinds}
 
 
-def read(text: str, said_at: datetime | None = None) -> Reading:
+def read(text: str, said_at: datetime | None = None, names: frozenset[str] = frozenset()) -> Reading:
+    """`names` are folded words that are names wherever they have a capital, as "will" is if Will is speaking."""
     anchor = said_at or _STAND_IN
     # Equal instants in two zones fall on different days, so the cache is keyed on the local time.
-    return (_cached if len(text) <= _LONGEST_CACHED else _read)(text, anchor.replace(tzinfo=UTC))
+    return (_cached if len(text) <= _LONGEST_CACHED else _read)(text, anchor.replace(tzinfo=UTC), names)
 
 
 def turns(text: str) -> Iterator[tuple[str, str]]:
@@ -76,14 +93,14 @@ def turns(text: str) -> Iterator[tuple[str, str]]:
         yield speaker, line
 
 
-def _read(text: str, anchor: datetime) -> Reading:
+def _read(text: str, anchor: datetime, names: frozenset[str]) -> Reading:
     clauses: list[Clause] = []
     dates: list[Dated] = []
     lines = list(turns(text))
     for name, line in lines:
         speaker = party_key(name) or ANYONE
         undated = _without_dates(line, anchor, dates)
-        tokens = words(undated, speaker, _LISTENERS.get(speaker, SOMEONE_ELSE))
+        tokens = words(undated, speaker, _LISTENERS.get(speaker, SOMEONE_ELSE), names)
         clauses += _clauses(tokens, speaker, clauses[-1].sentence + 1 if clauses else 0)
     return Reading(
         text="\n".join(line for _, line in lines),
@@ -101,6 +118,8 @@ _cached = lru_cache(maxsize=1024)(_read)
 def _without_dates(line: str, anchor: datetime, dates: list[Dated]) -> str:
     pieces, done = [], 0
     for found in find_dates(line, anchor):
+        if _SECONDS.match(found.phrase):
+            continue
         lead = line[max(found.start - 24, 0) : found.start].lower()
         days = found.period.start.date(), found.period.end.date()
         dates.append(Dated(found.phrase.lower(), *days, found.relative, lead))
@@ -120,6 +139,8 @@ def _clauses(tokens: Iterable[Word], speaker: str, first_sentence: int) -> Itera
             if previous and part[0].text in ("who", "which", "whose"):
                 subject = frozenset(word.key for word in previous.words[-2:] if _takes_part(word))
             subject = clause.subject = _subject(clause) or (subject if previous else frozenset())
+            if not subject and speaker != ANYONE and _opens_with_deed(clause):
+                subject = clause.subject = frozenset({speaker})
             clause.parties = subject | _parties(clause.words)
             previous = clause
             yield clause
@@ -164,21 +185,24 @@ def _takes_part(word: Word) -> bool:
 def _mark(clause: Clause) -> None:
     """Note what each negator and preposition governs."""
     negated = any(
-        word.kind is Kind.NEGATOR and (word.text in lexicon.CLAUSE_NEGATORS or word.text[0] >= "\u3040")
+        word.kind is Kind.NEGATOR and (word.text in lexicon.CLAUSE_NEGATORS or word.text in _FINAL_NEGATORS)
         for word in clause.tokens
     )
-    marker = ""
+    marker, preposition = "", False
     for word in clause.tokens:
+        preposition |= word.text in lexicon.MARKERS or word.text in _PREPOSITIONS
         clause.refers_back |= word.text in lexicon.ANAPHORS
         if word.kind is Kind.NEGATOR:
             negated = clause.negated = True
         elif word.text in lexicon.MARKERS:
             marker = lexicon.MARKERS[word.text]
             clause.passive |= marker == "by"
-        elif word.text in ("in", "at", "for", "on", "of"):
+        elif word.text in _PREPOSITIONS:
             marker = ""
         elif word.kind in _CARRIERS:
             word.negated, word.marker = negated, marker
+            word.after_negator = negated and clause.negated and not (clause.words and clause.words[-1].negated)
+            word.after_preposition, preposition = preposition, False
             clause.ends |= word.key in lexicon.ENDINGS
             clause.words.append(word)
 
@@ -186,7 +210,7 @@ def _mark(clause: Clause) -> None:
 def _subject(clause: Clause) -> frozenset[str]:
     """The people with whom the clause opens. "My sister" is the sister, and not the speaker."""
     opening: list[Word] = []
-    for word in clause.tokens:
+    for word in clause.tokens[:_LONGEST_SUBJECT]:
         if _takes_part(word) and not word.marker:
             opening.append(word)
         elif word.text in ("in", "at", "for", "on", "to", "from", "with") and not opening:
@@ -194,6 +218,12 @@ def _subject(clause: Clause) -> frozenset[str]:
         elif word.kind in _CARRIERS or (opening and word.text not in ("and", "y", "et", "und")):
             break
     return _parties(opening)
+
+
+def _opens_with_deed(clause: Clause) -> bool:
+    """Whether the speaker left out "I", as in "Went to a class"."""
+    first = next((word for word in clause.tokens if word.text not in _LEAD_INS), None)
+    return first is not None and (is_past(first) or first.text in ("been", "got", "had"))
 
 
 def _parties(found: list[Word]) -> frozenset[str]:

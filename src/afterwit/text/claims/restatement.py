@@ -6,9 +6,8 @@ from afterwit.text.claims import lexicon
 from afterwit.text.claims.numbers import half_of_day
 from afterwit.text.claims.reading import Reading, read, turns
 from afterwit.text.claims.roles import counted, reverses
-from afterwit.text.claims.words import SOMEONE_ELSE, Kind, Word, party_key
+from afterwit.text.claims.words import SOMEONE_ELSE, Kind, is_past, party_key
 from afterwit.text.terms import is_pleasantry, is_question
-from afterwit.text.vocabulary import BASE_FORMS
 
 _LEAST_SIMILARITY = 0.5
 _PREFER, _LIKE = lexicon.key("prefer"), lexicon.key("like")
@@ -26,8 +25,16 @@ _QUALIFIERS = (
     {"since"},
     {"because"},
     {"some"},
+    {"one"},
+    {"right"},
+    {"with"},
+    {"from"},
+    {"about", "around", "approximately", "roughly"},
+    {"within"},
+    {"much", "lot", "lots", "too"},
     {"did", "was", "were", "had"},
 )
+_LETTERS = regex.compile(r"(?<=\w )[A-HJ-Z]\b")  # as in "plan A"
 _SYMBOLS = regex.compile(r"[<>=!≤≥]=|[<>≤≥+]|--?\p{L}++|\p{Extended_Pictographic}")
 
 
@@ -55,26 +62,20 @@ def _speakers(reading: Reading) -> list[str]:
 
 
 def _days(reading: Reading) -> list[object]:
-    return [(dated.first, dated.last) for dated in reading.dates]
+    return [(dated.first, dated.last, dated.lead.endswith("by ")) for dated in reading.dates]
 
 
 def _manner(reading: Reading) -> tuple[object, ...]:
     """Tense, mood and whatever else changes a claim without being one of its words."""
     *qualifiers, past = (bool(reading.written & words) for words in _QUALIFIERS)
     present = reading.written & {"is", "are", "am"}
-    past |= not present and any(_is_past(word) for word in reading.words)
+    past |= not present and any(is_past(word) and word.key != _PREFER for word in reading.words)
     halves = {half_of_day(word.text) for word in reading.words if word.kind is Kind.NUMBER} - {""}
     symbols = [found for found in _SYMBOLS.findall(reading.text) if found.startswith("--") or found[0] != "-"]
     negations = sum(word.kind is Kind.NEGATOR for clause in reading.clauses for word in clause.tokens)
     others = {word.text[0] for word in reading.words if word.key == SOMEONE_ELSE and not word.possessive}
-    return qualifiers, past, halves, symbols, negations, others, any(clause.asks for clause in reading.clauses)
-
-
-def _is_past(word: Word) -> bool:
-    if word.kind is not Kind.CONTENT or word.key == _PREFER:
-        return False
-    irregular = word.text in BASE_FORMS and not word.text.endswith(("s", "children", "people", "men"))
-    return irregular or (word.text.endswith("ed") and not word.text.endswith("eed"))
+    letters = _LETTERS.findall(reading.text)
+    return letters, qualifiers, past, halves, symbols, negations, others, any(clause.asks for clause in reading.clauses)
 
 
 def _gist(reading: Reading, other: Reading) -> list[str]:
@@ -82,7 +83,7 @@ def _gist(reading: Reading, other: Reading) -> list[str]:
     keys = reading.keys()
     prefers = _PREFER in keys or (_LIKE in keys and bool(reading.written & {"better", "more", "best", "over"}))
     compared = any(word.marker in ("than", "to") for word in other.words)
-    gist = []
+    gist: list[str] = []
     for word in reading.words:
         if word.key == SOMEONE_ELSE and word.possessive and gist:
             continue
@@ -98,7 +99,7 @@ def _gist(reading: Reading, other: Reading) -> list[str]:
 
 def _is_simple(reading: Reading) -> bool:
     """Whether words may come in another order: with two clauses, or characters for words, they may not."""
-    return sum(bool(clause.words) for clause in reading.clauses) == 1 and all(w.text < "\u0e00" for w in reading.words)
+    return sum(bool(clause.words) for clause in reading.clauses) == 1 and not any(w.is_character for w in reading.words)
 
 
 def _same_roles(first: Reading, second: Reading) -> bool:
@@ -108,6 +109,11 @@ def _same_roles(first: Reading, second: Reading) -> bool:
     if any(ours[key] != theirs[key] for key in ours.keys() & theirs.keys()):
         return False
     if _in_order(first, Kind.NUMBER) != _in_order(second, Kind.NUMBER):
+        return False
+    bounds = [
+        {word.key for word in r.words if word.kind is Kind.NUMBER and word.marker == "by"} for r in (first, second)
+    ]
+    if bounds[0] != bounds[1]:
         return False
     turned = first.clauses[0].passive != second.clauses[0].passive
     owners = [{word.key for word in reading.words if word.possessive and word.named} for reading in (first, second)]

@@ -9,9 +9,10 @@ import regex
 
 from afterwit.text.claims import lexicon, numbers
 from afterwit.text.names import find_names
-from afterwit.text.names.lexicon import is_ordinary
+from afterwit.text.names.lexicon import PROPER, famous, is_ordinary, roles
 from afterwit.text.names.name import UNSPACED, fold
 from afterwit.text.terms import terms
+from afterwit.text.vocabulary import BASE_FORMS, STOP_WORDS
 
 # Who a pronoun stands for when the text does not say.
 ANYONE, SOMEONE_ELSE = "?anyone", "?someone else"
@@ -36,7 +37,14 @@ class Word:
     named: bool = False
     possessive: bool = False
     negated: bool = False
-    marker: str = ""
+    marker: str = ""  # "from", "to", "than", "by" or "with", if one governs it
+    after_preposition: bool = False
+    after_negator: bool = False
+
+    @property
+    def is_character(self) -> bool:
+        """Scripts without spaces are read a character at a time."""
+        return bool(_UNSPACED.match(self.text))
 
 
 _LETTER = rf"[[\p{{L}}\p{{M}}\d_]--[{UNSPACED}]]"
@@ -56,6 +64,12 @@ _REWRITES = [
         (r"\b(?:can't|cannot) stand\b", "hate"),
         (r"\b(?:instead of|rather than|as opposed to)\b", "than"),
         (r"\b(?:gave|given|gives?) up\b", "quit"),
+        (r"(?:\bwould|'d) rather\b", " prefer"),
+        (r"\b(is|are) set to(?= \d)", r"\1"),
+        (r"\b(prefers? \w{1,30}s) to(?= \w{1,30}s\b)", r"\1 over"),
+        (r"\bemployed by\b", "employed at"),
+        (r"\b(?:broke|broken|split) up\b", "divorced"),
+        (r"\bworks as(?= an? )", "is"),
         (r"\bpassed away\b", "died"),
         (r"\bused to\b", "previously"),
         (r"\b(?:turn(?:s|ed)?|switch(?:es|ed)?) on\b", "enabled"),
@@ -73,8 +87,10 @@ _CLITIC = regex.compile(r"'(?:s|m|d|re|ve)$")
 _MARK_PILE = regex.compile(r"([\p{M}\uff9e\uff9f]{8})[\p{M}\uff9e\uff9f]+")
 _INVISIBLE = regex.compile(r"\p{Default_Ignorable_Code_Point}")
 _GRAMMAR = regex.compile(r"[\p{Hiragana}的了是在有和也都很个们这那一은는이가을를에의다요습니]")
+_CAPITALISED = regex.compile(r"\b\p{Lu}\p{L}++")
+_VOCATIVE = regex.compile(r"\b(?:Hi|Hey|Hello|Thanks),? (\p{Lu}\p{Ll}++)[!,.]")
+_UNSPACED = regex.compile(f"[{UNSPACED}]")
 _NAME_PART = regex.compile(r"[^\s-]+")
-_ENGLISH = frozenset({"the", "is", "to", "and", "of", "has", "i", "at", "for", "with", "my", "on", "are", "was"})
 _TITLES = frozenset({"mr", "mrs", "ms", "dr", "prof", "l", "d", "n", "qu"})
 
 
@@ -93,17 +109,25 @@ def party_key(name: str) -> str:
     return ASSISTANT if first in lexicon.ASSISTANT else first if first.isascii() else next(iter(terms(first)), first)
 
 
-def words(text: str, speaker: str, listener: str) -> Iterator[Word]:
+def is_past(word: Word) -> bool:
+    if word.kind is not Kind.CONTENT:
+        return False
+    irregular = word.text in BASE_FORMS and not word.text.endswith(("s", "children", "people", "men"))
+    return irregular or (word.text.endswith("ed") and not word.text.endswith("eed"))
+
+
+def words(text: str, speaker: str, listener: str, known: frozenset[str]) -> Iterator[Word]:
     names = {fold(part) for name in find_names(text) for part in _NAME_PART.findall(name.text)}
+    names.update(fold(word) for word in _VOCATIVE.findall(text))
+    names.update(known.intersection(map(fold, _CAPITALISED.findall(text))))
     for pattern, plain in _REWRITES:
         text = pattern.sub(plain, text)
     matches = list(_TOKEN.finditer(text))
-    # German capitalises every noun, so elsewhere a capital makes a name only at the start.
-    english = any(match[0].lower() in _ENGLISH for match in matches)
+    english = _is_english([fold(match[0]) for match in matches if match.lastgroup == "word"])
     for match in matches:
         written, group = match[0], match.lastgroup
         if group == "word":
-            yield _word(written, names, speaker, listener, capitals=english or match.start() == 0)
+            yield _word(written, names, speaker, listener, english=english)
         elif group == "number":
             yield Word(Kind.NUMBER, written, numbers.value(written))
         elif group == "sign":
@@ -116,10 +140,23 @@ def words(text: str, speaker: str, listener: str) -> Iterator[Word]:
             yield Word(Kind[str(group).upper()], written)
 
 
-def _word(written: str, names: set[str], speaker: str, listener: str, *, capitals: bool) -> Word:
+def _is_english(folded: list[str]) -> bool:
+    """Whether its small words are mostly English or, if it has none, any of its words is."""
+    foreign = sum(word in lexicon.FOREIGN_FUNCTION_WORDS and word not in lexicon.ENGLISH_TOO for word in folded)
+    native = sum(word in STOP_WORDS and len(word) > 1 for word in folded)
+    return native > foreign or (not foreign and any(len(word) > 3 and roles(word) for word in folded))
+
+
+def _may_be_name(folded: str) -> bool:
+    return not is_ordinary(folded[:100]) or bool(roles(folded) & PROPER and len(folded) <= 5)
+
+
+def _word(written: str, names: set[str], speaker: str, listener: str, *, english: bool) -> Word:
     folded = fold(written)
     text = _CLITIC.sub("", folded)
     possessive = text in lexicon.POSSESSIVES
+    if english and text in lexicon.ENGLISH_TOO and text not in names:
+        return Word(Kind.CONTENT, text, lexicon.key(text))
     if text in lexicon.FIRST_PERSON or (text in lexicon.WE and written != "US"):
         return Word(Kind.PARTY, text, speaker, possessive=possessive)
     if text in lexicon.SECOND_PERSON or text in lexicon.THIRD_PERSON:
@@ -132,7 +169,9 @@ def _word(written: str, names: set[str], speaker: str, listener: str, *, capital
         return Word(Kind.FUNCTION, text)
     if text in lexicon.USER or (text in lexicon.ASSISTANT and text != "ai"):
         return Word(Kind.PARTY, text, party_key(text), possessive=folded != text)
-    if text in names or text == speaker or (capitals and written[0].isupper() and not is_ordinary(text[:100])):
+    # German capitalises every noun, so only in English does a capital alone make a name.
+    capital = written[0].isupper() and (text in famous() or (english and _may_be_name(text)))
+    if capital or text in names or text == speaker:
         return Word(Kind.PARTY, text, party_key(text), named=True, possessive=folded != text)
     if text in lexicon.CLAUSE_OPENERS and text != "after":
         return Word(Kind.FUNCTION, text)
