@@ -3,7 +3,16 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from afterwit.domain.errors import AfterwitError, Conflict, InvalidInput, NotFound, SetupError, TooLarge, Unavailable
+from afterwit.domain.errors import (
+    AfterwitError,
+    Conflict,
+    InvalidInput,
+    NotFound,
+    SetupError,
+    TimedOut,
+    TooLarge,
+    Unavailable,
+)
 
 __all__ = [
     "Afterwit",
@@ -13,6 +22,7 @@ __all__ = [
     "InvalidInput",
     "NotFound",
     "SetupError",
+    "TimedOut",
     "TooLarge",
     "Unavailable",
 ]

@@ -8,7 +8,7 @@ from contextlib import suppress
 import typer
 from typer.main import get_command
 
-from afterwit.cli import ask, banks, documents, retain, serve
+from afterwit.cli import ask, banks, directives, doctor, documents, enrich, retain, serve, usage
 from afterwit.cli.output import complain, prepare_streams, say
 from afterwit.domain.errors import AfterwitError
 
@@ -16,10 +16,11 @@ from afterwit.domain.errors import AfterwitError
 _INTERRUPTED, _PIPE_CLOSED = 130, 141
 
 app = typer.Typer(add_completion=False, rich_markup_mode=None)
-for _command in (serve.serve, retain.retain, ask.recall, ask.reflect):
+for _command in (serve.serve, retain.retain, ask.recall, ask.reflect, enrich.enrich, usage.usage, doctor.doctor):
     app.command()(_command)
 app.add_typer(banks.app, name="banks")
 app.add_typer(documents.app, name="documents")
+app.add_typer(directives.app, name="directives")
 
 
 @app.callback(invoke_without_command=True)

@@ -62,6 +62,7 @@ def recall(
 def reflect(
     query: Words,
     context: Annotated[str | None, typer.Option(help="Background for the question.")] = None,
+    all_directives: Annotated[bool, typer.Option("--all-directives", help="Follow tagged directives too.")] = False,
     budget: Budget = "low",
     max_tokens: MaxTokens = 1024,
     tags: Tags = None,
@@ -79,6 +80,7 @@ def reflect(
             bank,
             " ".join(query),
             context=context,
+            apply_all_directives=all_directives,
             budget=budget,
             max_tokens=max_tokens,
             tags=tags,

@@ -3,9 +3,9 @@
 import logging
 import os
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 
 import typer
 
@@ -14,6 +14,8 @@ from afterwit.domain.errors import InvalidInput, SetupError
 
 if TYPE_CHECKING:
     from afterwit.client import Afterwit
+
+T = TypeVar("T")
 
 DEFAULT_BANK = "default"
 
@@ -58,6 +60,14 @@ def _api_key(url: str) -> str | None:
     # Hindsight's key goes only to the server that was named beside it.
     theirs = os.environ.get("HINDSIGHT_API_KEY") if url == os.environ.get("HINDSIGHT_API_URL") else None
     return os.environ.get("AFTERWIT_API_KEY") or theirs
+
+
+def every(page_at: Callable[[int], Sequence[T]]) -> list[T]:
+    """All the items of a listing, given a function from an offset to a page."""
+    found: list[T] = []
+    while page := page_at(len(found)):
+        found += page
+    return found
 
 
 def pairs(texts: Sequence[str] | None, option: str) -> dict[str, str]:

@@ -1,6 +1,6 @@
 """`afterwit retain`."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from typing import TYPE_CHECKING, Annotated
 from uuid import uuid4
@@ -8,14 +8,15 @@ from uuid import uuid4
 import typer
 
 from afterwit.cli.common import DEFAULT_BANK, AsJson, Bank, Url, opened, pairs
+from afterwit.cli.enrich import Enriched, complain_of, extracted, tally, who_goes_on
 from afterwit.cli.output import complain, count, note, progress, say, say_json
 from afterwit.cli.sources import Found, Source, find
 from afterwit.domain.errors import InvalidInput
 from afterwit.text.clean import clean
 
 if TYPE_CHECKING:
-    from afterwit.client import Item
-    from afterwit.server.wire.retain import RetainResponse
+    from afterwit.client import Afterwit, Item
+    from afterwit.server.wire.retain import ExtractionReport, RetainResponse
 
 # A batch this small keeps the progress bar moving, and an interruption undoes little.
 BATCH_CHARACTERS = 100_000
@@ -71,7 +72,11 @@ def retain(
         for batch in _batches(_items(found, labels, document_id, encoding, advance)):
             responses.append(memory.retain_many(bank, batch, background=no_wait))
             document_ids |= dict.fromkeys(str(item["document_id"]) for item in batch)
-    _report(bank, list(document_ids), responses, found, as_json)
+        extraction = _extraction(memory, bank, responses)
+    _report(bank, list(document_ids), responses, extraction, found, as_json)
+    if extraction and not as_json:
+        _report_extraction(extraction, url)
+    _report_failures(found, bool(document_ids))
 
 
 def _items(
@@ -126,24 +131,69 @@ def _batches(items: Iterable["Item"]) -> Iterator[list["Item"]]:
         yield batch
 
 
-def _report(bank: str, documents: list[str], responses: list["RetainResponse"], found: Found, as_json: bool) -> None:
+def _extraction(memory: "Afterwit", bank: str, responses: list["RetainResponse"]) -> "ExtractionReport | None":
+    """What a language model made of all the batches, if one was asked."""
+    from afterwit.server.wire.retain import ExtractionReport
+
+    reports = [_latest(memory, bank, each.extraction, each.operation_id) for each in responses if each.extraction]
+    if not reports:
+        return None
+    return ExtractionReport(
+        chunks=sum(each.chunks for each in reports),
+        pending=sum(each.pending for each in reports),
+        facts=sum(each.facts for each in reports),
+        dropped=sum((Counter(each.dropped) for each in reports), Counter()),
+        errors=[error for each in reports for error in each.errors],
+    )
+
+
+def _latest(memory: "Afterwit", bank: str, report: "ExtractionReport", operation_id: str | None) -> "ExtractionReport":
+    """An early batch's extraction goes on while later ones are stored."""
+    if not (report.pending and operation_id):
+        return report
+    now = tally(memory, bank, [operation_id], Enriched())
+    return report.model_copy(update={name: getattr(now, name) for name in ("pending", "facts", "dropped", "errors")})
+
+
+def _report(
+    bank: str,
+    documents: list[str],
+    responses: list["RetainResponse"],
+    extraction: "ExtractionReport | None",
+    found: Found,
+    as_json: bool,
+) -> None:
+    queued = any(response.background for response in responses)
     operations = [response.operation_id for response in responses if response.operation_id]
     added = sum(response.memories_added or 0 for response in responses)
     what = f"document {documents[0]!r}" if len(documents) == 1 else count(len(documents), "document")
     if as_json:
-        stored = {"bank_id": bank, "document_ids": documents, "memories_added": None if operations else added}
-        say_json({**stored, "operation_ids": operations, "skipped": found.skipped, "failed": found.failed})
-    elif operations:
+        stored = {"bank_id": bank, "document_ids": documents, "memories_added": None if queued else added}
+        details = {"operation_ids": operations, "extraction": extraction.model_dump() if extraction else None}
+        say_json({**stored, **details, "skipped": found.skipped, "failed": found.failed})
+    elif queued:
         say(f"Queued {what} for bank {bank!r}.")
     elif documents:
         say(f"Retained {what} in bank {bank!r}: {count(added, 'new memory', 'new memories')}.")
     if not as_json:
         _note_skipped(found.skipped)
+
+
+def _report_extraction(report: "ExtractionReport", url: str | None) -> None:
+    say(extracted(report.facts, report.dropped))
+    complain_of(report.errors)
+    if report.pending:
+        note(f"{report.pending:,} of {count(report.chunks, 'chunk')} not yet read by the model. {who_goes_on(url)}")
+    elif report.errors:
+        note("The text is stored and recallable. `afterwit enrich` tries the failed chunks again.")
+
+
+def _report_failures(found: Found, stored: bool) -> None:
     for name, reason in found.failed.items():
         complain(f"{name}: {reason}")
     if found.failed:
         raise typer.Exit(1)
-    if not documents:
+    if not stored:
         raise InvalidInput("found no text to retain")
 
 

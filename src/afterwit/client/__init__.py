@@ -8,13 +8,16 @@ from anyio import CancelScope, to_thread
 from afterwit.client.banks import Banks
 from afterwit.client.calls import Awaited, Blocking, Mode, method
 from afterwit.client.connection import connect
+from afterwit.client.directives import Directives
 from afterwit.client.documents import Chunks, Documents
 from afterwit.client.entities import Entities
+from afterwit.client.extraction import Extraction
 from afterwit.client.memories import Memories
 from afterwit.client.operations import Operations
 from afterwit.client.recall import Recalling
 from afterwit.client.retain import Item, Retaining
 from afterwit.client.tags import Tags
+from afterwit.client.usage import Usage
 from afterwit.server.wire.common import Json
 
 __all__ = ["Afterwit", "AsyncAfterwit", "Item"]
@@ -31,8 +34,8 @@ class _Client(Retaining[Mode], Recalling[Mode]):
     ) -> None:
         """`location` is a server's URL, or a folder for an embedded store; the default is `AFTERWIT_HOME`.
 
-        `api_key` is for a server, and `settings` (such as `database_url`) for an embedded store. `timeout` is how
-        many seconds one call may take; None sets no limit.
+        `api_key` is for a server, and `settings` (such as `database_url` or `llm`) for an embedded store.
+        `timeout` is how many seconds one call may take; None sets no limit.
         """
         super().__init__(connect(location, api_key, timeout, settings), self._awaited)
         self.banks: Banks[Mode] = Banks(self._connection, self._awaited)
@@ -42,6 +45,9 @@ class _Client(Retaining[Mode], Recalling[Mode]):
         self.entities: Entities[Mode] = Entities(self._connection, self._awaited)
         self.tags: Tags[Mode] = Tags(self._connection, self._awaited)
         self.operations: Operations[Mode] = Operations(self._connection, self._awaited)
+        self.directives: Directives[Mode] = Directives(self._connection, self._awaited)
+        self.extraction: Extraction[Mode] = Extraction(self._connection, self._awaited)
+        self.usage: Usage[Mode] = Usage(self._connection, self._awaited)
 
     def __repr__(self) -> str:
         return f"{type(self).__name__}({self._connection.place!r})"

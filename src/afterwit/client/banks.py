@@ -6,6 +6,7 @@ from afterwit.client.calls import Mode, Resource, method
 from afterwit.client.request import BANKS, bank_path, given
 from afterwit.server.wire.banks import BankList, BankProfile, BankStats, ConfigResponse, Growth
 from afterwit.server.wire.common import Deleted
+from afterwit.server.wire.extraction import ModelHealth
 
 
 class Banks(Resource[Mode]):
@@ -50,6 +51,11 @@ class Banks(Resource[Mode]):
     def stats(self, bank: str) -> BankStats:
         """Counts of memories, documents, links and operations."""
         return self._connection.call(BankStats, "GET", bank_path(bank, "/stats"))
+
+    @method
+    def check_models(self, bank: str) -> ModelHealth:
+        """Ask each stage's language model one tiny question, in `.operations`. The calls are logged to the bank."""
+        return self._connection.call(ModelHealth, "POST", bank_path(bank, "/health/llm"))
 
     @method
     def growth(

@@ -18,6 +18,7 @@ from afterwit.domain.errors import (
     InvalidInput,
     NotFound,
     SetupError,
+    TimedOut,
     TooLarge,
     Unavailable,
     explain,
@@ -32,7 +33,8 @@ _ERRORS: dict[int, type[AfterwitError]] = {
     **dict.fromkeys((400, 422), InvalidInput),
     **dict.fromkeys((401, 403), SetupError),
     **dict.fromkeys((413, 414), TooLarge),
-    **dict.fromkeys((408, 429, 502, 503, 504), Unavailable),
+    **dict.fromkeys((429, 502, 503), Unavailable),
+    **dict.fromkeys((408, 504), TimedOut),
     404: NotFound,
     409: Conflict,
 }
@@ -69,7 +71,7 @@ class Connection:
             raise InvalidInput(f"an id or a filter does not fit in a URL: {error}") from None
         except httpx.ReadTimeout as error:
             waited = f"{self._http.timeout.read:g} seconds"
-            raise Unavailable(f"{self.place} did not answer in {waited}; the call may yet take effect") from error
+            raise TimedOut(f"{self.place} did not answer in {waited}; the call may yet take effect") from error
         except httpx.RequestError as error:
             raise Unavailable(f"cannot reach {self.place}: {error or type(error).__name__}") from error
 

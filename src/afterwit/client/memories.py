@@ -6,7 +6,7 @@ from typing import Any, Literal
 from afterwit.client.calls import Mode, Resource, method
 from afterwit.client.request import Groups, When, bank_path, given, item_path
 from afterwit.domain.filters import TagMatch
-from afterwit.domain.memory import MemoryType
+from afterwit.domain.memory import MemoryKind, MemoryType
 from afterwit.server.wire.common import Deleted, Page
 from afterwit.server.wire.entities import MemoryGraph
 from afterwit.server.wire.memories import MemoryDetail, MemoryRow, State
@@ -24,6 +24,7 @@ class Memories(Resource[Mode]):
         *,
         search: str | None = None,
         type: MemoryType | None = None,
+        kind: MemoryKind | None = None,
         state: State = "valid",
         document_id: str | None = None,
         entity_id: str | None = None,
@@ -43,6 +44,7 @@ class Memories(Resource[Mode]):
             bank_path(bank, "/memories/list"),
             q=search,
             type=type,
+            kind=kind,
             state=state,
             document_id=document_id,
             entity_id=entity_id,

@@ -5,7 +5,7 @@ import time
 
 from afterwit.client.calls import Mode, Resource, method, pause
 from afterwit.client.request import bank_path, given, item_path
-from afterwit.domain.errors import AfterwitError, Conflict, NotFound, Unavailable
+from afterwit.domain.errors import AfterwitError, Conflict, NotFound, TimedOut
 from afterwit.domain.operation import UNFINISHED, Status
 from afterwit.server.wire.operations import OperationChanged, OperationDetail, OperationList
 
@@ -39,14 +39,14 @@ class Operations(Resource[Mode]):
     def wait(self, bank: str, operation_id: str | None, *, timeout: float | None = None) -> OperationDetail:
         """Return an operation once it has completed.
 
-        Raises `AfterwitError` if it failed, `Conflict` if it was cancelled, and `Unavailable` after `timeout` seconds.
+        Raises `AfterwitError` if it failed, `Conflict` if it was cancelled, and `TimedOut` after `timeout` seconds.
         """
         deadline = math.inf if timeout is None else time.monotonic() + timeout
         seconds = _FIRST_PAUSE
         # A response's `operation_id` is optional, so it is taken as it comes, and refused if it is None.
         while (operation := self._get(bank, operation_id or "")).status in UNFINISHED:
             if (left := deadline - time.monotonic()) <= 0:
-                raise Unavailable(f"operation {operation_id} is still {operation.status} after {timeout:g} seconds")
+                raise TimedOut(f"operation {operation_id} is still {operation.status} after {timeout:g} seconds")
             pause(min(seconds, left))
             seconds = min(seconds * 1.5, _LONGEST_PAUSE)
         if operation.status == "cancelled":

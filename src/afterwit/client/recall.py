@@ -71,9 +71,13 @@ class Recalling(Resource[Mode]):
         tag_groups: Groups | None = None,
         metadata: Mapping[str, str] | None = None,
         response_schema: Mapping[str, Any] | None = None,
+        apply_all_directives: bool = False,
         trace: bool = False,
     ) -> ReflectResponse:
-        """An answer in `.text` and its evidence in `.based_on`. With no language model, it is a cited digest."""
+        """An answer in `.text` and its evidence in `.based_on`. With no language model, it is a cited digest.
+
+        `apply_all_directives` also applies the directives whose tags do not match.
+        """
         body = checked(
             ReflectRequest,
             query=query,
@@ -86,6 +90,7 @@ class Recalling(Resource[Mode]):
             tag_groups=tag_groups,
             metadata=metadata,
             response_schema=response_schema,
+            apply_all_directives=apply_all_directives,
             include=given(facts={}, tool_calls={} if trace else None),
         )
         return self._connection.call(ReflectResponse, "POST", bank_path(bank, "/reflect"), body)

@@ -12,6 +12,7 @@ from afterwit.server.wire.retain import RetainRequest, RetainResponse
 
 Content = str | Sequence[Mapping[str, Any]]
 GivenEntities = Sequence[str | Mapping[str, str]]
+GivenFacts = Sequence[str | Mapping[str, Any]]
 
 
 class Item(TypedDict, total=False):
@@ -28,6 +29,7 @@ class Item(TypedDict, total=False):
     resolve_entities: bool | None
     observation_scopes: Scopes | None
     strategy: str | None
+    facts: GivenFacts | None
 
 
 class Retaining(Resource[Mode]):
@@ -47,6 +49,7 @@ class Retaining(Resource[Mode]):
         resolve_entities: bool | None = None,
         observation_scopes: Scopes | None = None,
         strategy: str | None = None,
+        facts: GivenFacts | None = None,
         background: bool = False,
         operation_id: str | None = None,
     ) -> RetainResponse:
@@ -55,6 +58,9 @@ class Retaining(Resource[Mode]):
         A known `document_id` replaces that document, or with `append` extends it. `timestamp` is when the words
         were said: now by default, or "unset" for timeless text. With `background`, the call returns an
         `operation_id` once the text is safely queued; repeating an `operation_id` of your own queues nothing more.
+
+        `facts` are those that you extracted from the content yourself: sentences, or dicts with `text` and any of
+        `type`, `entities`, `occurred_start` and `occurred_end`.
         """
         item = Item(
             content=content,
@@ -68,6 +74,7 @@ class Retaining(Resource[Mode]):
             resolve_entities=resolve_entities,
             observation_scopes=observation_scopes,
             strategy=strategy,
+            facts=facts,
         )
         return self._retain(bank, [item], None, background, operation_id)
 
@@ -110,7 +117,7 @@ def _wire_item(item: str | Item) -> Json:
     fields: Json = {"content": item} if isinstance(item, str) else dict(item)
     if unknown := fields.keys() - Item.__annotations__.keys():
         raise InvalidInput(f"unknown field in an item: {', '.join(sorted(map(str, unknown)))}")
-    fields["content"] = _text(fields.get("content"))
+    fields["content"] = content_text(fields.get("content"))
     if isinstance(entities := fields.get("entities"), list | tuple):
         fields["entities"] = [{"text": each} if isinstance(each, str) else each for each in entities]
     if fields.pop("append", False):
@@ -121,7 +128,7 @@ def _wire_item(item: str | Item) -> Json:
     return given(**fields)
 
 
-def _text(content: object) -> str:
+def content_text(content: object) -> str:
     if isinstance(content, str):
         return content
     if isinstance(content, Sequence) and content and not any(isinstance(each, str | int) for each in content):
