@@ -1,7 +1,9 @@
 """The job that extracts one chunk's facts."""
 
+import threading
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import asdict
 
 from afterwit.domain.bank import Bank
@@ -13,7 +15,7 @@ from afterwit.domain.spend import Tokens
 from afterwit.domain.time import now
 from afterwit.encoders.models import Encoders
 from afterwit.extract.ground import Grounded, ground
-from afterwit.extract.prompt import Extraction, prompt
+from afterwit.extract.prompt import Extraction, prompt, schema
 from afterwit.jobs.job import Job
 from afterwit.llm.models import Models, Task
 from afterwit.llm.reply import CutShort
@@ -31,24 +33,42 @@ class Extractor:
     def __init__(self, models: Models, encoders: Encoders) -> None:
         self._models = models
         self._encoders = encoders
+        self._held: set[str] = set()
+        self._released = threading.Condition()
 
     def run(self, job: Job) -> None:
-        with job.store.read(job.bank) as db:
-            chunk = job.payload["chunk"]
-            passages = enrich.waiting(memories.of_chunks(db, [chunk]))
-            for position, _ in documents.chunk_places(db, [chunk]).values():
-                job.operation.result["chunk_index"] = position
         task = Task(self._models, job.bank, "retain", "retain", job.operation.id)
         try:
-            for strategy in dict.fromkeys(passage.strategy for passage in passages):
-                config = job.bank.config.for_strategy(strategy)
-                for sent, grounded in self.extract(
-                    task, config, [each for each in passages if each.strategy == strategy]
-                ):
-                    self._store(job, config, sent, grounded)
+            with self._holding(job) as passages:
+                for strategy in dict.fromkeys(passage.strategy for passage in passages):
+                    self._extract_into(job, task, [each for each in passages if each.strategy == strategy])
         finally:
             earlier = Tokens(**job.operation.result.get("usage", {}))
             job.operation.result["usage"] = asdict(earlier + task.tokens)
+
+    @contextmanager
+    def _holding(self, job: Job) -> Iterator[list[Memory]]:
+        """The chunk's waiting passages. Re-sending a document can move here some that another job is asking about."""
+        ids = {passage.id for passage in _waiting(job)}
+        with self._released:
+            self._released.wait_for(lambda: self._held.isdisjoint(ids))
+            self._held |= ids
+        try:
+            yield [passage for passage in _waiting(job) if passage.id in ids]
+        finally:
+            with self._released:
+                self._held -= ids
+                self._released.notify_all()
+
+    def _extract_into(self, job: Job, task: Task, passages: list[Memory]) -> None:
+        config, result = job.bank.config.for_strategy(passages[0].strategy), job.operation.result
+        if config.retain_extraction_mode == "chunks":
+            return
+        for sent, grounded in self.extract(task, config, passages):
+            with job.write() as db:
+                stored = _store(db, config, sent, grounded.facts)
+            result["facts"] = result.get("facts", 0) + stored
+            result["dropped"] = dict(Counter(result.get("dropped", {})) + grounded.dropped)
 
     def dry_run(self, bank: Bank, item: Item) -> tuple[list[tuple[str, list[NewMemory]]], Tokens]:
         """Each chunk's text and the memories that would stand for it: facts, or else passages. Nothing is stored."""
@@ -71,7 +91,7 @@ class Extractor:
     ) -> Iterator[tuple[list[Memory], Grounded]]:
         """Passages and their facts. If the model cannot fit its answer, it is asked for half at a time."""
         try:
-            proposed = task.ask_for(Extraction, prompt(config, passages), passages).facts
+            proposed = task.ask_for(Extraction, prompt(config, passages), passages, schema(config, len(passages))).facts
         except CutShort:
             if len(passages) == 1:
                 raise
@@ -88,29 +108,38 @@ class Extractor:
             known = known_keys(db, new)
         prepare(self._encoders.embedder, new, known)
 
-    def _store(self, job: Job, config: BankConfig, sent: list[Memory], grounded: Grounded) -> None:
-        with job.write() as db:
-            # While the model worked, a passage may have been edited, retagged, deleted or done by another job.
-            stored = {
-                each.number: each for each in enrich.waiting(memories.by_number(db, [p.number for p in sent]).values())
-            }
-            current = {each.number: stored[each.number] for each in sent if _unchanged(each, stored.get(each.number))}
-            facts = [fact for fact in grounded.facts if _refreshed(fact, current)]
-            for passage in current.values():
-                passage.extracted_at = now()
-            if config.retain_extraction_mode == "verbatim":
-                _annotate(db, facts)
-                facts = []
-            # These are there only if the document is being reprocessed. Those that a person corrected stay.
-            earlier = memories.by_number(db, withdraw.citing(db, current.keys())).values()
-            withdraw.delete_memories(
-                db, [each.number for each in earlier if not (each.edited_at or each.invalidated_at)]
-            )
-            add_facts(db, facts)
-            memories.save(db, current.values())
-        result = job.operation.result
-        result["facts"] = result.get("facts", 0) + len(facts)
-        result["dropped"] = dict(Counter(result.get("dropped", {})) + grounded.dropped)
+
+def _waiting(job: Job) -> list[Memory]:
+    chunks = [job.payload["chunk"]]
+    with job.store.read(job.bank) as db:
+        for position, _ in documents.chunk_places(db, chunks).values():
+            job.operation.result["chunk_index"] = position
+        return enrich.waiting(memories.of_chunks(db, chunks))
+
+
+def _store(db: Write, config: BankConfig, sent: list[Memory], facts: list[NewFact]) -> int:
+    """Returns how many facts were added."""
+    # While the model worked, a passage may have been edited, retagged, deleted or done by another job.
+    stored = {each.number: each for each in enrich.waiting(memories.by_number(db, [p.number for p in sent]).values())}
+    current = {each.number: stored[each.number] for each in sent if _unchanged(each, stored.get(each.number))}
+    corrected = _clear_earlier_facts(db, current)
+    facts = [fact for fact in facts if _refreshed(fact, current) and fact.new.memory.digest not in corrected]
+    if config.retain_extraction_mode == "verbatim":
+        _annotate(db, facts)
+        facts = []
+    add_facts(db, facts)
+    for passage in current.values():
+        passage.extracted_at = now()
+    memories.save(db, current.values())
+    return len(facts)
+
+
+def _clear_earlier_facts(db: Write, passages: dict[int, Memory]) -> set[int]:
+    """For reprocessing. Facts that a person corrected stay; their first wording, whose digests these are, stays out."""
+    earlier = memories.by_number(db, withdraw.citing(db, passages.keys()))
+    corrected = {number: fact.digest for number, fact in earlier.items() if fact.edited_at or fact.invalidated_at}
+    withdraw.delete_memories(db, earlier.keys() - corrected.keys())
+    return set(corrected.values())
 
 
 def _unchanged(sent: Memory, stored: Memory | None) -> bool:
@@ -134,7 +163,7 @@ def _annotate(db: Write, facts: Sequence[NewFact]) -> None:
         found, passage = fact.new.memory, fact.sources[0]
         passage.labels = tuple(dict.fromkeys(passage.labels + found.labels))
         passage.tags = tuple(dict.fromkeys(passage.tags + passage.labels))
-        passage.relations += found.relations
+        passage.relations += [each for each in found.relations if each not in passage.relations]
         if found.occurred_start:
             passage.occurred_start, passage.occurred_end = found.occurred_start, found.occurred_end
         if gained.setdefault(passage.number, fact) is not fact:

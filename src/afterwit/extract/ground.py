@@ -14,14 +14,13 @@ from afterwit.domain.memory import Memory
 from afterwit.domain.time import Period
 from afterwit.encoders import Embedder
 from afterwit.extract import labels
-from afterwit.extract.prompt import ProposedFact
+from afterwit.extract.prompt import MOST_FACTS_A_PASSAGE, ProposedFact
 from afterwit.retain.facts import NewFact, fact_from, likeliest_sources
 from afterwit.text.claims import objection
 from afterwit.text.dates import describe, find_dates
 from afterwit.text.names import Name
 
 _MOST_SOURCES = 5
-_MOST_FACTS_A_PASSAGE = 12
 _MOST_CHARACTERS = 2000
 
 
@@ -39,7 +38,7 @@ def ground(
     background = "\n".join([*{passage.context or "" for passage in passages}, *(passage.text for passage in passages)])
     seen: set[tuple[str, str]] = set()
     for position, each in enumerate(proposed, 1):
-        if position > _MOST_FACTS_A_PASSAGE * len(passages) or not 0 < len(each.text) <= _MOST_CHARACTERS:
+        if position > MOST_FACTS_A_PASSAGE * len(passages) or not 0 < len(each.text) <= _MOST_CHARACTERS:
             grounded.dropped["size"] += 1
             continue
         sources, problem = _supporting(each, passages, background, embedder)
@@ -86,12 +85,15 @@ def _fact(proposed: ProposedFact, sources: list[Memory], config: BankConfig) -> 
     if not any(source.speaker for source in sources) and proposed.type == "experience":
         memory.type = "experience"
     if not memory.occurred_start and (period := _stated_period(proposed, sources)):
-        memory.occurred_start, memory.occurred_end, memory.date_note = (
-            period.start,
-            period.end,
-            f" ({describe(period)})",
-        )
+        memory.occurred_start, memory.occurred_end = period.start, period.end
+        memory.date_note = f" ({describe(period)})"
+    _name(fact, proposed, config)
+    return fact
 
+
+def _name(fact: NewFact, proposed: ProposedFact, config: BankConfig) -> None:
+    """Give a fact the model's entities and relations that its text or its source has, and its valid labels."""
+    memory, sources = fact.new.memory, fact.sources
     stated = " ".join([proposed.text, *(source.text for source in sources)]).casefold()
 
     def is_stated(name: str) -> bool:
@@ -106,7 +108,6 @@ def _fact(proposed: ProposedFact, sources: list[Memory], config: BankConfig) -> 
     memory.tags = tuple(dict.fromkeys(memory.tags + memory.labels))
     relations = ((each.subject, each.relation[: limits.ENTITY_CHARACTERS], each.object) for each in proposed.relations)
     memory.relations = [list(each) for each in relations if is_stated(each[0]) and each[1] and is_stated(each[2])]
-    return fact
 
 
 def _stated_period(proposed: ProposedFact, sources: list[Memory]) -> Period | None:

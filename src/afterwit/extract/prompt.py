@@ -7,10 +7,14 @@ from pydantic import ValidationError, ValidationInfo, ValidatorFunctionWrapHandl
 
 from afterwit.domain.config import BankConfig
 from afterwit.domain.memory import Memory
-from afterwit.llm.prompt import DATA_RULE, Block, ModelOutput, Prompt, optional, quoted
+from afterwit.llm.prompt import DATA_RULE, Block, ModelOutput, Prompt, list_of, object_of, optional, quoted
 
 # Bounds a model that loops. It leaves room for one that reasons first.
 _MOST_OUTPUT_TOKENS = 8192
+MOST_FACTS_A_PASSAGE = 12
+_MOST_DETAILS = 8
+# Servers compile a bounded list into a grammar, and refuse one that is too long.
+_LONGEST_BOUND = 48
 
 
 class Relation(ModelOutput):
@@ -47,6 +51,27 @@ class ProposedFact(ModelOutput):
 
 class Extraction(ModelOutput):
     facts: list[ProposedFact]
+
+
+def schema(config: BankConfig, passages: int | None = None) -> dict[str, Any]:
+    """What a server may hold the model to. It is tighter than what is read, since a small model fills any room."""
+    text, number = {"type": "string"}, {"type": "integer"}
+    keys = {
+        "text": text,
+        "passages": list_of(number, _MOST_DETAILS),
+        "type": {"type": "string", "enum": ["world", "experience"]},
+        "entities": list_of(text, _MOST_DETAILS),
+        "relations": list_of(object_of(dict.fromkeys(Relation.model_fields, text)), _MOST_DETAILS),
+        "start": text,
+        "end": text,
+        "caused_by": list_of(number, _MOST_DETAILS),
+    }
+    required = ["text", "passages"]
+    if config.entity_labels:
+        keys["labels"] = {"type": "object", "additionalProperties": True}
+        required.append("labels")
+    most = MOST_FACTS_A_PASSAGE * (passages or 0)
+    return object_of({"facts": list_of(object_of(keys, required), most if 0 < most <= _LONGEST_BOUND else None)})
 
 
 _TASK = """\
@@ -93,7 +118,8 @@ def instructions(config: BankConfig) -> list[Block]:
         Block(_FORMAT),
         *optional(
             "entity_labels",
-            'Also give each fact "labels": an object with a key for each of these groups that applies. '
+            'Also give each fact "labels": an object with a key for each of these groups that applies, '
+            'and for every group whose "optional" is false. '
             'Type "value" takes one of its values, "text" any short text, a "multi-" type a list, '
             'and "map" an object of its fields.',
             quoted(labels) if labels else None,

@@ -79,20 +79,24 @@ class Task:
     def tokens(self) -> Tokens:
         return sum((call.tokens for call in self.calls), Tokens())
 
-    def ask_for(self, output: type[Output], prompt: Prompt, about: Sequence[Memory] = ()) -> Output:
-        return self.ask(prompt, partial(parse, output=output), output.model_json_schema(), about)
+    def ask_for(
+        self, output: type[Output], prompt: Prompt, about: Sequence[Memory] = (), schema: dict[str, Any] | None = None
+    ) -> Output:
+        return self.ask(prompt, partial(parse, output=output), schema or output.model_json_schema(), about)
 
     def ask(
         self, prompt: Prompt, read: Callable[[str], T], schema: dict[str, Any] | None, about: Sequence[Memory] = ()
     ) -> T:
-        for pause in _PAUSES:
+        pauses = iter(_PAUSES)
+        while True:
             try:
                 return self.ask_once(prompt, read, schema, about)
             except ModelFailed as error:
-                if not error.retryable or error.status == "timeout":
+                if error.status == "timeout":
+                    raise TimedOut(str(error)) from None
+                if not error.retryable or (pause := next(pauses, None)) is None:
                     raise
             time.sleep(pause)
-        return self.ask_once(prompt, read, schema, about)
 
     def ask_once(
         self, prompt: Prompt, read: Callable[[str], T], schema: dict[str, Any] | None, about: Sequence[Memory] = ()
@@ -153,10 +157,12 @@ class Task:
             ("this bank's", config.daily_token_cap, self.bank.key),
             ("the overall", self.models.settings.total_daily_token_cap, None),
         )
-        for whose, cap, bank in (entry for entry in caps if entry[1] is not None):
+        for whose, cap, bank in caps:
+            if cap is None:
+                continue
             with self.models.store.transaction() as connection:
                 spent = spend.spent_on(connection, moment.date(), bank)
-            if cap is not None and spent >= cap:
+            if spent >= cap:
                 midnight = moment.replace(hour=0, minute=0, second=0, microsecond=0) + timedelta(days=1)
                 reason = f"paused until midnight UTC: {whose} daily cap of {cap:,} tokens is spent"
                 raise Deferred(reason, min(midnight, moment + _RECHECK))
@@ -178,6 +184,8 @@ def probe(models: Models, bank: Bank, stage: Stage) -> tuple[str, float | None]:
         # Any reply shows that the model is there, even one that is cut short.
         with suppress(BadReply):
             task.ask_once(Prompt([Block("Reply with the word OK.")], [("user", "Are you there?")], 16), str, None)
+    except TimedOut:
+        return "timeout", None
     except ModelFailed as error:
         return error.status if error.status in ("auth_failed", "timeout") else "unreachable", None
     return "connected", task.calls[-1].milliseconds

@@ -1,7 +1,7 @@
 """Prompts. Instructions are blocks that can be shown to a bank's owner; stored text only ever travels as JSON data."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -54,3 +54,12 @@ def quoted(data: Any) -> str:
 
 def optional(setting: str, lead: str, text: str | None) -> list[Block]:
     return [Block(f"{lead}\n{text}", setting)] if text else []
+
+
+def object_of(keys: Mapping[str, Any], required: Sequence[str] | None = None) -> dict[str, Any]:
+    """The JSON Schema of an object with no other keys. Unless told, all of them are required."""
+    return {"type": "object", "properties": keys, "required": list(required or keys), "additionalProperties": False}
+
+
+def list_of(items: dict[str, Any], most: int | None = None) -> dict[str, Any]:
+    return {"type": "array", "items": items} | ({"maxItems": most} if most else {})

@@ -57,7 +57,8 @@ def json_values(text: str) -> Iterator[Any]:
 
 def parse(text: str, output: type[Output]) -> Output:
     problem = "it holds no JSON"
-    for value in json_values(text):
+    # Objects first: a list beside one is more likely a "[ ]" or a citation in the prose than the answer.
+    for value in sorted(json_values(text), key=lambda value: isinstance(value, list)):
         try:
             # A bare list is taken for the first field.
             return output.model_validate({next(iter(output.model_fields)): value} if isinstance(value, list) else value)

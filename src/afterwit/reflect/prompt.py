@@ -7,8 +7,11 @@ from pydantic import field_validator
 
 from afterwit.domain.bank import Bank
 from afterwit.domain.directive import Directive
-from afterwit.llm.prompt import DATA_RULE, Block, ModelOutput, optional, quoted
+from afterwit.llm.prompt import DATA_RULE, Block, ModelOutput, list_of, object_of, optional, quoted
 from afterwit.llm.reply import BadReply, json_values, parse
+
+LOOKUPS_A_STEP = 3
+_MOST_USED = 40
 
 
 class Lookup(ModelOutput):
@@ -29,9 +32,11 @@ class Step(ModelOutput):
         return [int(each) for each in used if str(each).isdecimal()] if isinstance(used, list) else []
 
 
-class FinalStep(ModelOutput):
-    answer: str
-    used: list[int] = []
+def step_schema(*, is_last: bool = False) -> dict[str, Any]:
+    """What a server may hold the model to. Without required keys and bounds, a small model writes `{}` or loops."""
+    keys = {"answer": {"type": "string"}, "used": list_of({"type": "integer"}, _MOST_USED)}
+    lookup = object_of({"tool": {"type": "string", "enum": list(_TOOLS)}, "query": {"type": "string"}})
+    return object_of(keys if is_last else keys | {"lookups": list_of(lookup, LOOKUPS_A_STEP)}, list(keys))
 
 
 def read_step(text: str) -> Step:
@@ -61,7 +66,8 @@ _TOOLS = {
 
 _FORMAT = """\
 Reply with JSON only. To answer: {{"answer": "<your answer>", "used": [<numbers of the evidence that it rests on>]}}
-If more evidence might help, first ask for up to three lookups: {{"lookups": [{{"tool": "<name>", "query": "<text>"}}]}}
+If more evidence might help, first ask for up to three lookups:
+{{"answer": "", "used": [], "lookups": [{{"tool": "<name>", "query": "<text>"}}]}}
 The tools:
 {tools}"""
 

@@ -26,14 +26,15 @@ def validator(schema: dict[str, Any]) -> "Validator":
     return Draft202012Validator(schema, registry=Registry())
 
 
-def structure(task: Task, question: str, answer: str, schema: dict[str, Any]) -> dict[str, Any]:
-    prompt = Prompt(structuring(schema)).show({"question": question, "answer": answer})
+def structure(task: Task, answered: dict[str, str], schema: dict[str, Any], max_tokens: int) -> dict[str, Any]:
+    """`answered` holds the question and its answer. A misfit gets one more try."""
+    prompt = Prompt(structuring(schema), max_tokens=max_tokens).show(answered)
     problems: list[str] = []
     read = partial(_fitting, validator(schema), problems)
     try:
         return task.ask(prompt, read, schema)
     except BadReply:
-        prompt = Prompt(prompt.blocks).show({"question": question, "answer": answer, "mistakes_to_avoid": problems})
+        prompt = Prompt(prompt.blocks, max_tokens=max_tokens).show(answered | {"mistakes_to_avoid": problems})
         return task.ask(prompt, read, schema)
 
 

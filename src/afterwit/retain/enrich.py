@@ -62,10 +62,12 @@ def wait(store: Store, bank: Bank, parent: str, deadline: float) -> Progress:
     while True:
         with store.read(bank) as db:
             jobs = operations.children(db, parent)
-        moving = [job for job in jobs if job.status in UNFINISHED]
-        held_up = {job.queue for job in moving if job.error and job.status == "pending"}
-        if all(job.queue in held_up for job in moving) or time.monotonic() >= deadline:
-            return progress(parent, jobs)
+            queues = {job.queue for job in jobs if job.status in UNFINISHED}
+            heads = operations.held_up(db, queues)
+        if len(heads) == len(queues) or time.monotonic() >= deadline:
+            total = progress(parent, jobs)
+            total.errors += sorted({f"behind earlier work: {head.error}" for head in heads if head.parent != parent})
+            return total
         with store.work_queued:
             store.work_queued.wait(_POLL_SECONDS)
 

@@ -1,16 +1,19 @@
 """Facts that callers extracted themselves. They cite the item's content, and are taken on the caller's word."""
 
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from afterwit.domain.errors import InvalidInput
 from afterwit.domain.memory import Memory, Trait
+from afterwit.domain.time import now
 from afterwit.retain import withdraw
 from afterwit.retain.draft import Draft, NewMemory, Part
-from afterwit.retain.facts import NewFact, add_facts, fact_from, likeliest_sources, place
+from afterwit.retain.facts import NewFact, add_facts, fact_from, place
 from afterwit.store import memories
 from afterwit.store.session import Write
 from afterwit.text.names import Name
+from afterwit.text.terms import terms
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,27 +27,34 @@ def read_given(drafts: Sequence[Draft]) -> list[Given]:
 
 
 def _of_part(part: Part) -> Iterator[Given]:
-    by_id = {new.memory.id: new for new in part.passages if not new.memory.traits & Trait.SYSTEM}
-    if not by_id:
+    passages = [new for new in part.passages if not new.memory.traits & Trait.SYSTEM]
+    if not passages:
         raise InvalidInput("the content holds no passage for the facts to cite")
-    passages = [new.memory for new in by_id.values()]
+    places = defaultdict(list)
+    for index, new in enumerate(passages):
+        for term in set(terms(new.memory.text)):
+            places[term].append(index)
     for given in {given.text: given for given in part.item.facts}.values():
-        source = likeliest_sources(given.text, passages)[0]
-        fact = fact_from(given.text, [source])
+        shared = Counter(index for term in set(terms(given.text)) for index in places[term])
+        source = passages[min(((-count, index) for index, count in shared.items()), default=(0, 0))[1]]
+        fact = fact_from(given.text, [source.memory])
         fact.new.names = [Name(name, "CONCEPT") for name in given.entities]
         memory = fact.new.memory
         memory.type = given.type or memory.type
         if start := given.occurred_start or given.occurred_end:
             memory.occurred_start, memory.occurred_end, memory.date_note = start, given.occurred_end or start, ""
-        yield Given(fact, by_id[source.id])
+        yield Given(fact, source)
 
 
 def write_given(db: Write, drafts: Sequence[Draft], given: Sequence[Given]) -> list[Memory]:
     """An item's facts replace those that its passages had; one with the same text stays as it is."""
-    passages = [
-        new.memory.number for draft in drafts for part in draft.parts if part.item.facts for new in part.passages
-    ]
-    stored = memories.by_number(db, withdraw.citing(db, passages)).values()
+    passages = [new.memory for draft in drafts for part in draft.parts if part.item.facts for new in part.passages]
+    # These were stored earlier without facts. A model must not now replace the caller's.
+    unread = [passage for passage in passages if not passage.extracted_at]
+    for passage in unread:
+        passage.extracted_at = now()
+    memories.save(db, unread)
+    stored = memories.by_number(db, withdraw.citing(db, [passage.number for passage in passages])).values()
     old = {(fact.document_id, fact.digest): fact.number for fact in stored}
     fresh, kept = [], set()
     for each in given:

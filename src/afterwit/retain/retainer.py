@@ -118,9 +118,10 @@ class Retainer:
     def _write(
         self, db: Write, drafts: list[Draft], given: list[Given], parent: str | None
     ) -> tuple[list[Memory], str | None]:
-        added = [new.memory for new in write(db, drafts, partial(self._prepare, set())).added]
-        added += write_given(db, drafts, given) if given else []
-        return added, enrich.queue(db, added, parent) if self._extracts else None
+        changes = write(db, drafts, partial(self._prepare, set()))
+        added = [new.memory for new in changes.added] + (write_given(db, drafts, given) if given else [])
+        # A passage that moved to another chunk before a model read it is out of its first job's reach.
+        return added, enrich.queue(db, added + changes.moved, parent) if self._extracts else None
 
     def _prepare(self, known: set[str], fresh: list[NewMemory]) -> None:
         if fresh:

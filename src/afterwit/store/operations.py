@@ -61,6 +61,11 @@ def unfinished(db: Session, operation_type: str) -> list[Operation]:
     return _where(db, _UNFINISHED, operations.c.type == operation_type)
 
 
+def held_up(db: Session, queues: Collection[str]) -> list[Operation]:
+    """The heads of these queues that are waiting out a failure or a pause."""
+    return _where(db, operations.c.queue.in_(queues), operations.c.status == "pending", operations.c.due_at > now())
+
+
 def count_unfinished(db: Session) -> int:
     return db.count(operations, _UNFINISHED)
 

@@ -72,11 +72,11 @@ def preview_prompt(access: InBank, request: PreviewRequest) -> PromptPreview:
     config = bank.config.for_strategy(request.strategy)
     skipped = None if access.engine.models.has(request.operation) else "no language model is set up"
     if request.operation == "retain":
-        blocks, schema = extraction.instructions(config), extraction.Extraction.model_json_schema()
+        blocks, schema = extraction.instructions(config), extraction.schema(config)
         skipped = "the extraction mode is 'chunks'" if config.retain_extraction_mode == "chunks" else skipped
     else:
         rules = access.engine.reflector.directives(bank, question := Question(""))
-        blocks, schema = reflection.instructions(bank, rules, question.max_tokens), reflection.Step.model_json_schema()
+        blocks, schema = reflection.instructions(bank, rules, question.max_tokens), reflection.step_schema()
     shown = [
         PromptBlock(
             text=each.text,
