@@ -6,6 +6,7 @@ import shutil
 import subprocess
 import sys
 import sysconfig
+from contextlib import ExitStack
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
@@ -13,6 +14,7 @@ import pytest
 from typer.main import get_command
 
 from afterwit.cli import app
+from tests.support import running
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -45,22 +47,27 @@ def commands(command, name):
         yield from commands(below, f"{name} {word}")
 
 
+@pytest.fixture(scope="module")
+def environment(tmp_path_factory):
+    variables = {"PATH": os.pathsep.join([sysconfig.get_path("scripts"), os.environ["PATH"]]), "PYTHONUTF8": "1"}
+    if sys.dont_write_bytecode:
+        # Otherwise every command would compile every library again.
+        variables |= {"PYTHONDONTWRITEBYTECODE": "", "PYTHONPYCACHEPREFIX": str(tmp_path_factory.mktemp("bytecode"))}
+    return variables
+
+
 @pytest.mark.parametrize("page", [page for page in PAGES if any(examples(page))], ids=lambda page: page.name)
-def test_a_pages_examples_run_in_order(page, tmp_path):
+def test_a_pages_examples_run_in_order(page, environment, tmp_path):
+    """The first runs as on a new machine. For speed, later commands reach the same home through a server."""
     (tmp_path / "work").mkdir()
-    path = os.pathsep.join([sysconfig.get_path("scripts"), os.environ["PATH"]])
-    environment = os.environ | {"PATH": path, "AFTERWIT_HOME": str(tmp_path / "home"), "PYTHONUTF8": "1"}
-    for line, command in examples(page):
-        done = subprocess.run(
-            command,
-            cwd=tmp_path / "work",
-            env=environment,
-            input="",
-            capture_output=True,
-            encoding="utf-8",
-            timeout=300,
-        )
-        assert done.returncode == 0, f"{page.name}:{line}\n{done.stdout}{done.stderr}"
+    variables = os.environ | environment | {"AFTERWIT_HOME": str(tmp_path / "home")}
+    options = {"cwd": tmp_path / "work", "input": "", "capture_output": True, "encoding": "utf-8", "timeout": 300}
+    with ExitStack() as stack:
+        for index, (line, command) in enumerate(examples(page)):
+            if index == 1:
+                variables["AFTERWIT_URL"] = stack.enter_context(running(home=tmp_path / "home"))
+            done = subprocess.run(command, env=variables, **options)
+            assert done.returncode == 0, f"{page.name}:{line}\n{done.stdout}{done.stderr}"
 
 
 def test_relative_links_lead_to_a_file_and_a_heading():

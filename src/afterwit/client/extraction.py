@@ -32,6 +32,7 @@ class Extraction(Resource[Mode]):
         self,
         bank: str,
         content: Content,
+        /,
         *,
         timestamp: When | None = None,
         context: str | None = None,
