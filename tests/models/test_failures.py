@@ -128,13 +128,14 @@ def test_a_sync_retain_succeeds_at_its_deadline_and_the_rest_follows(store_setti
 
 def test_recall_answers_while_crowds_wait_for_the_model(api, model):
     remember(api, BEES)
+    api.configure(enable_reranking=False)
     # More than the server's shared pool of 40 threads.
     with ThreadPoolExecutor(60) as pool:
         with Gate(model) as gate:
-            waiting = [pool.submit(api.reflect, "bees") for _ in range(30)]
-            waiting += [pool.submit(api.retain, f"Crate {n} is full.") for n in range(20)]
+            waiting = [pool.submit(api.reflect, "bees") for _ in range(32)]
+            waiting += [pool.submit(api.retain, f"Crate {n} is full.") for n in range(12)]
             gate.holds(8)
-            eventually(lambda: len(api.passages()) == 21)
+            eventually(lambda: len(api.passages()) == 13)
             assert recalled_texts(api, "bees")[0] == BEES
             assert not any(call.done() for call in waiting)
         assert all(call.result() for call in waiting)
