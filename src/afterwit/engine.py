@@ -7,12 +7,16 @@ from afterwit.domain.bank import DEFAULT_TENANT
 from afterwit.domain.settings import Settings
 from afterwit.encoders.models import Encoders
 from afterwit.extract.extractor import Extractor
+from afterwit.forget.forgetting import expire
 from afterwit.index.indexes import Indexes
 from afterwit.jobs.worker import Worker
+from afterwit.learn import schedule
+from afterwit.learn.consolidator import Consolidator
+from afterwit.learn.refresher import Refresher
 from afterwit.llm.models import Models
 from afterwit.recall.recaller import Recaller
 from afterwit.reflect.reflector import Reflector
-from afterwit.retain import enrich
+from afterwit.retain import enrich, pending
 from afterwit.retain.edit import Editor
 from afterwit.retain.retainer import Retainer
 from afterwit.store.banks import Banks
@@ -33,12 +37,17 @@ class Engine:
         self.retainer = Retainer(self.store, self.encoders, settings)
         self.editor = Editor(self.store, self.encoders, settings)
         self.recaller = Recaller(self.store, self.indexes, self.encoders)
-        self.reflector = Reflector(self.recaller, self.models)
+        self.reflector = Reflector(self.recaller, self.encoders, self.models)
         self.extractor = Extractor(self.models, self.encoders)
-        handlers = {"retain": self.retainer.run}
+        self.refresher = Refresher(self.reflector, self.models)
+        handlers = {
+            "retain": self.retainer.run,
+            pending.CONSOLIDATE: Consolidator(self.indexes, self.encoders, self.models).run,
+            pending.REFRESH: self.refresher.run,
+        }
         if self.models.has("retain"):
             handlers[enrich.JOB] = self.extractor.run
-        self._worker = Worker(self.store, settings, handlers)
+        self._worker = Worker(self.store, settings, handlers, chores=(expire, schedule.tick))
         if settings.worker_enabled:
             self._worker.start()
 

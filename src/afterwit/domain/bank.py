@@ -26,6 +26,7 @@ class Bank:
     created_at: datetime
     updated_at: datetime
     last_write_at: datetime | None
+    last_consolidated_at: datetime | None
 
 
 def check_bank_id(bank_id: str) -> None:

@@ -3,10 +3,12 @@
 from collections.abc import Mapping
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
 
 from afterwit.domain.errors import InvalidInput, explain
 from afterwit.domain.memory import ScopeRule
+from afterwit.domain.mental_model import Trigger
+from afterwit.domain.scopes import Scope, ScopeLimit, ScopePattern, ScopeStrategy, strategy_for
 
 Budget = Literal["low", "mid", "high"]
 Disposition = Annotated[int, Field(ge=1, le=5)]
@@ -35,6 +37,13 @@ class LabelGroup(LabelField):
     type: LabelType = "value"
     optional: bool = True
     tag: bool = False
+
+
+class ObservationSearch(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    reflect_search_observations_max_tokens: Count | None = None
+    reflect_search_observations_include_entities: bool | None = None
 
 
 class BankConfig(BaseModel):
@@ -77,6 +86,18 @@ class BankConfig(BaseModel):
     enable_observations: bool = True
     observations_mission: str | None = None
     default_observation_scopes: ScopeRule | None = None
+    enable_auto_consolidation: bool = True
+    max_observations_per_scope: CountOrUnlimited = -1
+    observation_scope_limits: list[ScopeLimit] | None = None
+    consolidation_strategies: list[ScopeStrategy] | None = None
+    consolidation_llm_batch_size: Annotated[int, Field(ge=1, le=100)] = 8
+    consolidation_max_memories_per_round: Count = 100
+    consolidation_source_facts_max_tokens: CountOrUnlimited = 4096
+    consolidation_source_facts_max_tokens_per_observation: CountOrUnlimited = 256
+
+    mental_model_min_refresh_interval_seconds: Annotated[int, Field(ge=0, le=10**9)] = 0
+    knowledge_page_default_trigger: dict[str, Any] | None = None
+    reflect_default_options: ObservationSearch | None = None
 
     daily_token_cap: Annotated[int, Field(ge=0)] | None = None
 
@@ -88,6 +109,12 @@ class BankConfig(BaseModel):
             except ValidationError as error:
                 raise ValueError(f"retain strategy {name!r}: {explain(error)}") from None
         return self
+
+    @field_validator("knowledge_page_default_trigger")
+    @classmethod
+    def _is_a_trigger(cls, trigger: dict[str, Any] | None) -> dict[str, Any] | None:
+        Trigger.model_validate(trigger or {})
+        return trigger
 
     def _overlaid(self, overrides: Mapping[str, Any]) -> Self:
         return self.model_validate(dict(self) | _effective(overrides) | {"retain_strategies": None})
@@ -105,6 +132,21 @@ class BankConfig(BaseModel):
         overrides = (self.retain_strategies or {}).get(name or self.retain_default_strategy or "")
         return self._overlaid(overrides) if overrides else self
 
+    def extraction_mode(self, strategy: str | None) -> str:
+        """As `for_strategy` would give it, without building a config."""
+        overrides = (self.retain_strategies or {}).get(strategy or self.retain_default_strategy or "", {})
+        return str(overrides.get("retain_extraction_mode") or self.retain_extraction_mode)
+
+    def for_scope(self, scope: Scope) -> Self:
+        """The config under which one scope is consolidated."""
+        rules = self.observation_scope_limits or ()
+        limits = [rule.limit for rule in rules if ScopePattern(tags=rule.scope, tags_match="exact").selects(scope)]
+        overrides: dict[str, Any] = {"max_observations_per_scope": limits[0]} if limits else {}
+        strategies = self.consolidation_strategies or []
+        if (index := strategy_for(scope, strategies)) is not None:
+            overrides |= strategies[index].model_dump(exclude_none=True, exclude={"scopes"})
+        return self.model_copy(update=overrides)
+
     def depth(self, budget: Budget, max_tokens: int) -> int:
         """How many candidates each retrieval method gives."""
         if self.recall_budget_function == "fixed":
@@ -116,6 +158,8 @@ class BankConfig(BaseModel):
 _NO_DECISION_MODEL = "Afterwit uses no separate decision model"
 
 INERT_KEYS = {
+    "consolidation_llm_parallelism": "a bank consolidates one batch at a time, so that each sees the last",
+    "reflect_source_facts_max_tokens": "reflect finds the facts behind an observation by recall",
     "llm_gemini_safety_settings": "Gemini is called with its default safety settings",
     "retain_max_attachments_per_chunk": "only text is retained",
     "retain_chunk_batch_size": "a document is stored in one transaction",

@@ -36,6 +36,7 @@ class Item:
     observation_scopes: ScopeRule | None = None
     strategy: str | None = None
     append: bool = False
+    expires_at: datetime | None = None
     facts: tuple[GivenFact, ...] = ()
     """What the caller extracted from the content. A model is then not asked."""
 

@@ -36,6 +36,10 @@ class TimedOut(Unavailable):
     """The work did not end within its time limit."""
 
 
+class Failed(AfterwitError):
+    """Background work failed, and trying again at once would not help."""
+
+
 class Deferred(AfterwitError):
     """Background work cannot go on before `until`. This is not a failure, and uses up no retry."""
 

@@ -4,6 +4,7 @@ import operator
 import re
 from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass, field
+from datetime import datetime
 from functools import reduce
 from typing import Any, Literal
 
@@ -46,6 +47,10 @@ class Filter:
     tags: TagFilter | None = None
     types: tuple[MemoryType, ...] = MEMORY_TYPES
     metadata: Mapping[str, str] = field(default_factory=dict)
+    as_of: datetime | None = None
+    """Leaves out what had neither happened nor been said by then."""
+    current_only: bool = False
+    """Leaves out what is superseded."""
 
 
 def tag_filter(tags: Collection[str] | None, match: TagMatch) -> TagFilter | None:

@@ -21,3 +21,6 @@ RESULT_TOKENS = 1_000_000
 COPIED_CHARACTERS = 256_000_000
 """Of context, tags, metadata and given entities, summed over all the memories of one request."""
 FACTS = 1000
+COMBINED_TAGS = 8
+MENTAL_MODELS = 1000
+PAGE_NESTING = 20

@@ -72,11 +72,28 @@ class Memory:
     edited_at: datetime | None = None
     invalidated_at: datetime | None = None
     invalidation_reason: str | None = None
+    expires_at: datetime | None = None
+    superseded_at: datetime | None = None
+    superseded_by: int | None = None
+
+    consolidated_at: datetime | None = None
+    claim: int = 0
+    """Equal for memories that restate one another; 0 for one that nothing restates."""
+    origin: int | None = None
+    """For an observation that says only what one memory says, that memory."""
+    proof_count: int = 1
+    doubt_count: int = 0
 
     @property
     def recalled_text(self) -> str:
         """Most integrations pass on nothing but this, so it carries the resolved dates."""
-        return self.text + self.date_note
+        outdated = f" (outdated since {self.superseded_at.date()})" if self.superseded_at else ""
+        return self.text + self.date_note + outdated
+
+    @property
+    def words(self) -> str:
+        """The text without its speaker's name."""
+        return self.text.removeprefix(f"{self.speaker}: ")
 
     @property
     def date(self) -> datetime | None:
@@ -103,7 +120,10 @@ class Mention:
     key: str
 
 
-LinkKind = Literal["caused_by", "cites"]
+LinkKind = Literal["caused_by", "cites", "supports", "weakens", "updates"]
+"""A fact cites passages. An observation links to what supports or weakens it. A later memory updates an earlier."""
+Change = Literal["strengthened", "weakened", "refined", "superseded", "reinstated"]
+EVIDENCE: tuple[LinkKind, ...] = ("supports", "weakens")
 
 
 @dataclass(frozen=True, slots=True)
@@ -112,3 +132,14 @@ class Link:
     target: int
     kind: LinkKind
     quote: str | None = None
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Revision:
+    """One change to an observation."""
+
+    memory: int
+    change: Change
+    previous_text: str
+    source_ids: list[str]
+    changed_at: datetime = field(default_factory=now)

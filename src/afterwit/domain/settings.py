@@ -25,7 +25,8 @@ from afterwit.domain.model_settings import (
 
 # Hindsight's name, after its prefix, for each setting that it calls something else.
 _THEIR_NAMES = {"api_key": "TENANT_API_KEY"}
-_JSON_KEYS = {"retain_strategies", "entity_labels", "default_observation_scopes"}
+_JSON_KEYS = {"retain_strategies", "entity_labels", "default_observation_scopes", "observation_scope_limits"}
+_JSON_KEYS |= {"consolidation_strategies", "knowledge_page_default_trigger", "reflect_default_options"}
 
 Folder = Annotated[Path, AfterValidator(lambda path: path.expanduser().absolute())]
 LogLevel = Annotated[Literal["debug", "info", "warning", "error", "critical"], BeforeValidator(str.lower)]

@@ -131,6 +131,8 @@ def _store(db: Write, config: BankConfig, sent: list[Memory], facts: list[NewFac
     for passage in current.values():
         passage.extracted_at = now()
     memories.save(db, current.values())
+    # What was learnt from the raw passages gives way to what will be learnt from their facts.
+    withdraw.reconsider(db, list(current.values()))
     return len(facts)
 
 

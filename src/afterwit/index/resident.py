@@ -15,20 +15,24 @@ from numpy.typing import NDArray
 
 from afterwit.domain.filters import Filter, evaluate
 from afterwit.domain.memory import MEMORY_TYPES
+from afterwit.domain.time import now
 from afterwit.index.encoding import TERM
 from afterwit.index.postings import Postings
 from afterwit.store import banks, changes
+from afterwit.store.schema import instant
 from afterwit.store.session import Session
 from afterwit.text.terms import terms
 
 log = logging.getLogger(__name__)
 
 NO_TIME = np.iinfo(np.int64).min
-_TIMES = ("mentioned_at", "occurred_start", "occurred_end")
+_TIMES = ("mentioned_at", "occurred_start", "occurred_end", "superseded_at", "expires_at")
 _COLUMNS: dict[str, type] = {
     "alive": np.bool_,
     "number": np.int64,
     "previous": np.int64,
+    "claim": np.int64,
+    "origin": np.int64,
     "type": np.int8,
     "traits": np.int16,
     "speaker": np.int32,
@@ -51,6 +55,7 @@ class ResidentIndex:
         self.tags: set[str] = set()
         """Every tag seen, including those that no live memory has."""
         self._embedder = embedder
+        self._has_expiries = False
         self._columns: dict[str, NDArray[Any]] = {name: np.zeros(1, kind) for name, kind in _COLUMNS.items()}
         self._columns["vector"] = np.zeros((1, dimensions), np.int8)
         self._label_keys: dict[bytes, int] = {}
@@ -89,6 +94,16 @@ class ResidentIndex:
             mask &= np.isin(self["type"], [MEMORY_TYPES.index(name) for name in wanted.types])
         if wanted.tags is not None:
             mask &= evaluate(wanted.tags, self._hits, self["tag_count"])
+        if self._has_expiries:
+            mask &= (self["expires_at"] == NO_TIME) | (self["expires_at"] > instant(now()))
+        if wanted.current_only:
+            mask &= self["superseded_at"] == NO_TIME
+        if wanted.as_of:
+            said, happened = self["mentioned_at"], self["occurred_start"]
+            earliest = np.where(
+                (said == NO_TIME) | (happened == NO_TIME), np.maximum(said, happened), np.minimum(said, happened)
+            )
+            mask &= earliest <= instant(wanted.as_of)
         if wanted.metadata:
             mask &= self._hits(wanted.metadata.items()) == len(wanted.metadata)
         return mask
@@ -134,6 +149,8 @@ class ResidentIndex:
             alive=True,
             number=numbers,
             previous=previous,
+            claim=rows["claim"],
+            origin=[number or 0 for number in rows["origin"]],
             type=list(map(MEMORY_TYPES.index, rows["type"])),
             traits=rows["traits"],
             speaker=list(map(self._speaker, rows["speaker"])),
@@ -144,6 +161,7 @@ class ResidentIndex:
             vector=self._vectors(rows, db),
             **{name: [NO_TIME if time is None else time for time in rows[name]] for name in _TIMES},
         )
+        self._has_expiries = self._has_expiries or any(rows["expires_at"])
         highest = int(max(numbers.max(), previous.max())) + 1
         self._slot_of, self._next_of = _grown(self._slot_of, highest), _grown(self._next_of, highest)
         self._slot_of[numbers] = slots

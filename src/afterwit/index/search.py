@@ -4,15 +4,16 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-import numkong
 import numpy as np
 from numpy.typing import NDArray
 
 from afterwit.domain.filters import Filter
+from afterwit.domain.memory import MEMORY_TYPES
 from afterwit.domain.time import Period
 from afterwit.index.encoding import quantise, term_keys
 from afterwit.index.resident import NO_TIME, ResidentIndex
-from afterwit.store.schema import EPOCH, MICROSECOND
+from afterwit.index.similar import cosines
+from afterwit.store.schema import instant
 
 Numbers = NDArray[np.int64]
 Scores = NDArray[np.float32]
@@ -34,7 +35,11 @@ class Columns:
     tokens: NDArray[np.int32]
     speaker: NDArray[np.int32]
     names: NDArray[np.int16]
-    mentioned_at: NDArray[np.int64]
+    time: NDArray[np.int64]
+    """When it happened, or else when it was said; NO_TIME if neither is known."""
+    superseded_at: NDArray[np.int64]
+    claim: NDArray[np.int64]
+    is_observation: NDArray[np.bool_]
     dated: NDArray[np.bool_]
 
 
@@ -44,6 +49,10 @@ class Search:
     def __init__(self, index: ResidentIndex, wanted: Filter, vector: NDArray[np.float32], terms: list[str]) -> None:
         self._index = index
         self._visible = index.passing(wanted)
+        # An observation that only echoes a memory in view would be counted and shown twice.
+        echoes = np.flatnonzero(self._visible & (index["origin"] > 0))
+        self._echoes = echoes[self._visible[index.slots(index["origin"][echoes])]]
+        self._visible[self._echoes] = False
         self._slots = np.flatnonzero(self._visible)
         self.size = len(self._slots)
         self._similarity = self._similarities(vector)
@@ -88,6 +97,21 @@ class Search:
     def speakers_called(self, terms: Iterable[str]) -> list[int]:
         return [speaker for term in terms for speaker in self._index.speakers_by_term.get(term, ())]
 
+    def echoes_of(self, numbers: Numbers) -> dict[int, int]:
+        """For those that have one, the observation that says the same."""
+        index, claims = self._index, self._index["claim"][self._index.slots(numbers)]
+        echoes = self._echoes[
+            np.isin(index["origin"][self._echoes], numbers) | np.isin(index["number"][self._echoes], claims)
+        ]
+        by_origin = dict(zip(index["origin"][echoes].tolist(), index["number"][echoes].tolist(), strict=True))
+        # A claim is the number of the observation that its restatements support.
+        observations = set(by_origin.values())
+        return by_origin | {
+            number: claim
+            for number, claim in zip(numbers.tolist(), claims.tolist(), strict=True)
+            if claim in observations
+        }
+
     def visible(self, numbers: Numbers) -> Numbers:
         return np.where(self._visible[self._index.slots(numbers)], numbers, 0)
 
@@ -103,6 +127,7 @@ class Search:
         for term, (holders, scores) in enumerate(self._postings):
             place = np.minimum(holders.searchsorted(slots), len(holders) - 1)
             term_scores[..., term] = np.where(holders[place] == slots, scores[place], 0)
+        happened = index["occurred_start"][slots]
         return Columns(
             similarity=np.where(slots > 0, self._similarity[slots], self.similarity_mean),
             term_scores=term_scores,
@@ -110,8 +135,11 @@ class Search:
             tokens=index["tokens"][slots],
             speaker=index["speaker"][slots],
             names=index["names"][slots],
-            mentioned_at=index["mentioned_at"][slots],
-            dated=(slots > 0) & (index["occurred_start"][slots] != NO_TIME),
+            time=np.where(happened == NO_TIME, index["mentioned_at"][slots], happened),
+            superseded_at=index["superseded_at"][slots],
+            claim=np.where(index["claim"][slots], index["claim"][slots], index["origin"][slots]),
+            is_observation=index["type"][slots] == MEMORY_TYPES.index("observation"),
+            dated=(slots > 0) & (happened != NO_TIME),
         )
 
     def _similarities(self, vector: NDArray[np.float32]) -> Scores:
@@ -119,7 +147,7 @@ class Search:
         # Gathering rows costs more than scanning them, unless few pass the filter.
         rows: Any = self._slots if 0 < self.size < len(vectors) // 8 else slice(None)
         similarity = np.zeros(len(vectors), np.float32)
-        similarity[rows] = 1 - np.asarray(numkong.cdist(vectors[rows], quantise(vector)[None], metric="angular"))[:, 0]
+        similarity[rows] = cosines(vectors[rows], quantise(vector))
         return similarity
 
     def _bm25(self, key: int) -> tuple[NDArray[np.intp], Scores]:
@@ -136,7 +164,7 @@ class Search:
         return slots[self._visible[slots]]
 
     def _days_outside(self, slots: NDArray[Any], period: Period) -> Scores:
-        start, end = ((time - EPOCH) // MICROSECOND for time in (period.start, period.end))
+        start, end = instant(period.start), instant(period.end)
         said, first, last = (self._index[name][slots] for name in ("mentioned_at", "occurred_start", "occurred_end"))
         gaps = [
             np.where(low == NO_TIME, np.inf, np.maximum(low - float(end), float(start) - np.maximum(low, high)))

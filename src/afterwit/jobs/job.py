@@ -6,10 +6,13 @@ from dataclasses import dataclass
 from typing import Any
 
 from afterwit.domain.bank import Bank
+from afterwit.domain.errors import Failed, InvalidInput
 from afterwit.domain.operation import Operation
 from afterwit.store import operations
 from afterwit.store.database import Store
 from afterwit.store.session import Write
+
+RETRIES = 3
 
 
 class LeaseLost(Exception):
@@ -26,6 +29,10 @@ class Job:
     @property
     def payload(self) -> dict[str, Any]:
         return self.operation.payload or {}
+
+    def is_last_attempt(self, error: Exception) -> bool:
+        hopeless = isinstance(error, InvalidInput | Failed) or not getattr(error, "retryable", True)
+        return hopeless or self.operation.failures >= RETRIES
 
     @contextmanager
     def write(self) -> Iterator[Write]:

@@ -3,7 +3,7 @@
 import logging
 import threading
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from datetime import datetime, timedelta
 
@@ -20,7 +20,6 @@ log = logging.getLogger(__name__)
 Handler = Callable[[Job], None]
 
 MOST_THINKERS = 16
-RETRIES = 3
 # A job that takes its worker down with it must not do so for ever.
 MOST_CLAIMS = 12
 POLL_SECONDS = 1.0
@@ -28,10 +27,17 @@ CLOSING_SECONDS = 3.0
 
 
 class Worker:
-    def __init__(self, store: Store, settings: Settings, handlers: Mapping[str, Handler]) -> None:
+    def __init__(
+        self,
+        store: Store,
+        settings: Settings,
+        handlers: Mapping[str, Handler],
+        chores: Sequence[Callable[[Store], None]],
+    ) -> None:
         self._store = store
         self._settings = settings
         self._handlers = handlers
+        self._chores = chores
         self._running: dict[int, Job] = {}
         self._stopping = threading.Event()
         self._threads: list[threading.Thread] = []
@@ -41,6 +47,7 @@ class Worker:
         lanes = ["write", *["think"] * thinkers]
         self._threads = [threading.Thread(target=self._serve, args=[lane], name=f"afterwit-{lane}") for lane in lanes]
         self._threads.append(threading.Thread(target=self._renew_leases, name="afterwit-leases"))
+        self._threads.append(threading.Thread(target=self._keep_time, name="afterwit-clock"))
         for thread in self._threads:
             thread.daemon = True
             thread.start()
@@ -105,25 +112,42 @@ class Worker:
         except Deferred as deferral:
             with job.write() as db:
                 operations.postpone(
-                    db, job.operation, deferral.until, error=str(deferral), claims=0, result=job.operation.result
+                    db,
+                    job.operation,
+                    deferral.until,
+                    error=str(deferral) or None,
+                    claims=0,
+                    result=job.operation.result,
                 )
         except AfterwitError as error:
-            self._fail(job, str(error), final=isinstance(error, InvalidInput) or not getattr(error, "retryable", True))
+            self._fail(job, error, str(error))
         except Exception as error:
             log.exception("operation %s failed unexpectedly", job.operation.id)
-            self._fail(job, f"unexpected {type(error).__name__}; see the log", final=False)
+            self._fail(job, error, f"unexpected {type(error).__name__}; see the log")
 
-    def _fail(self, job: Job, reason: str, *, final: bool) -> None:
+    def _fail(self, job: Job, error: Exception, reason: str) -> None:
         operation = job.operation
         outcome = {"error": reason, "result": operation.result}
         with job.write() as db:
-            if final or operation.failures >= RETRIES:
+            if job.is_last_attempt(error):
                 operations.finish(db, operation, "failed", **outcome)
             else:
                 wait = timedelta(seconds=self._settings.retry_seconds * 4**operation.failures)
                 operations.postpone(db, operation, now() + wait, failures=operation.failures + 1, **outcome)
         # The reason stays on the operation, where forgetting reaches it: a provider's message may quote a memory.
         log.warning("%s operation %s of bank %r failed; its record says why", operation.type, operation.id, job.bank.id)
+
+    def _keep_time(self) -> None:
+        """Work that waits for a time is not queued ahead, so that an idle bank has no pending operations."""
+        while True:
+            for chore in self._chores:
+                try:
+                    with suppress(Unavailable, NotFound):
+                        chore(self._store)
+                except Exception:
+                    log.exception("timed work hit an error, and will go on")
+            if self._stopping.wait(POLL_SECONDS):
+                return
 
     def _renew_leases(self) -> None:
         while not self._stopping.wait(self._settings.lease_seconds / 3):

@@ -110,6 +110,8 @@ class Task:
             timeout = min(choice.timeout, self._seconds_left() or choice.timeout)
             send = partial(chat.complete, schema=schema, max_tokens=prompt.max_tokens, timeout=timeout)
             return self._logged(choice, lambda: send(prompt.system, prompt.messages), read, about)
+        except ModelFailed as error:
+            raise ModelFailed(prompt.without_its_data(str(error)), error.status, error.retryable) from None
         finally:
             self.models.slots.release()
 

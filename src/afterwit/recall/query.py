@@ -31,6 +31,7 @@ class Query:
     """Favoured instead of any period that the text names."""
     floors: Floors = field(default_factory=Floors)
     trace: bool = False
+    prefer_observations: bool = False
     leading: int = 0
     """How many of the best memories to return besides, whatever the token budget."""
 

@@ -17,6 +17,8 @@ class Ranking:
     numbers: Numbers
     tokens: NDArray[np.int32]
     traits: NDArray[np.int16]
+    claims: Numbers
+    is_observation: NDArray[np.bool_]
     semantic: Scores
     keyword: Scores
     reranker: Scores
@@ -26,13 +28,13 @@ class Ranking:
 
     def scores(self) -> Scores:
         """From 0 to 1, for callers to read and set floors on."""
-        return probability((self._total() - _EVEN_ODDS) / _SOFTNESS)
+        return probability((self.total() - _EVEN_ODDS) / _SOFTNESS)
 
     def order(self) -> NDArray[np.intp]:
         """Best first; the later memory wins a tie."""
-        return np.lexsort((-self.numbers, -self._total()))
+        return np.lexsort((-self.numbers, -self.total()))
 
-    def _total(self) -> Scores:
+    def total(self) -> Scores:
         total: Scores = np.sum(list(self.signals.values()), axis=0)
         return total
 

@@ -36,6 +36,8 @@ class Reading:
     name_keys: set[str]
     period: Period | None
     asks_when: bool
+    about: Period
+    """The time whose truth the query wants: the period that it names, its `as_of`, or the present."""
 
 
 def read(query: Query, config: BankConfig, embedder: Embedder, speaker_terms: Container[str]) -> Reading:
@@ -43,6 +45,8 @@ def read(query: Query, config: BankConfig, embedder: Embedder, speaker_terms: Co
     gist = _gist(text)
     views = {_ends(text, _END_CHARACTERS // 2), gist}
     dated = config.enable_temporal_retrieval
+    period = (query.period or query_period(text, query.now)) if dated else None
+    moment = query.filter.as_of or query.now
     return Reading(
         text=text,
         gist=gist,
@@ -50,7 +54,8 @@ def read(query: Query, config: BankConfig, embedder: Embedder, speaker_terms: Co
         legibility=embedder.coverage(text),
         terms=query_terms(_ends(query.text, _KEYWORD_CHARACTERS)) if config.enable_text_search else [],
         name_keys=candidate_keys(text),
-        period=(query.period or query_period(text, query.now)) if dated else None,
+        period=period,
+        about=period if period and period.start <= moment else Period(moment, moment),
         asks_when=dated and asks_when(text),
     )
 

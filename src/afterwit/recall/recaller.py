@@ -12,8 +12,8 @@ from afterwit.domain.memory import Memory
 from afterwit.encoders.models import Encoders
 from afterwit.index.indexes import Indexes
 from afterwit.index.search import Search
-from afterwit.recall import rerank, signals
-from afterwit.recall.pack import overlaps, within_budget
+from afterwit.recall import change, rerank, signals
+from afterwit.recall.pack import observations_first, overlaps, within_budget
 from afterwit.recall.query import Floors, Query, Recalled, Result
 from afterwit.recall.ranking import Ranking
 from afterwit.recall.reading import Reading, read
@@ -45,7 +45,9 @@ class Recaller:
             pool = gather(db, search, query, reading)
             watch.lap("retrieve")
             ranking = _score(search, pool, reading)
-            redundant = overlaps(db, ranking)
+            redundant = overlaps(db, ranking, query.prefer_observations)
+            rivals = change.rivals(db, search, pool, reading, ranking)
+            echoes = search.echoes_of(pool.numbers) if query.prefer_observations else {}
         watch.lap("score")
         fallback = None
         try:
@@ -53,10 +55,14 @@ class Recaller:
         except Unavailable as error:
             fallback = f"the reranker failed, so the order is the first stage's: {error}"
         watch.lap("rerank")
+        change.put_in_order(ranking, rivals)
         order = _above_floors(ranking, query.floors)
+        leading = self._load(bank, query.filter, ranking, order[: query.leading])
+        if query.prefer_observations:
+            order = observations_first(order, ranking, redundant)
+            ranking.numbers = np.array([echoes.get(number, number) for number in ranking.numbers.tolist()], np.int64)
         chosen = within_budget(order, ranking.tokens.tolist(), query.max_tokens, redundant)
         results = self._results(bank, query, ranking, chosen)
-        leading = self._load(bank, query.filter, ranking, order[: query.leading])
         watch.lap("pack")
         trace = explain(query, reading, pool, ranking, results, watch) if query.trace else None
         return Recalled(list(results.values()), list(leading.values()), trace, fallback)
@@ -103,6 +109,8 @@ def _score(search: Search, pool: Pool, reading: Reading) -> Ranking:
         numbers=pool.numbers,
         tokens=own.tokens,
         traits=own.traits,
+        claims=own.claim,
+        is_observation=own.is_observation,
         semantic=own.similarity,
         keyword=own.term_scores.sum(axis=1),
         reranker=np.full(len(pool.numbers), np.nan, np.float32),

@@ -23,6 +23,8 @@ class Pool:
     rankings: dict[str, Numbers]
     graph: Scores
     """For each candidate, how strongly entities and causes tie it to the query."""
+    named: set[int]
+    """The entities that the query names."""
 
 
 def gather(db: Session, search: Search, query: Query, reading: Reading) -> Pool:
@@ -36,14 +38,15 @@ def gather(db: Session, search: Search, query: Query, reading: Reading) -> Pool:
     if reading.period:
         rankings["temporal"] = search.by_time(reading.period, depth)
     ties: dict[int, float] = {}
+    named = {entity.number for entity in entities.called(db, reading.name_keys)}
     if config.enable_graph_retrieval:
-        ties = _walk_graph(db, search, reading, fuse(rankings)[:SEEDS].tolist(), depth)
+        ties = _walk_graph(db, search, named, fuse(rankings)[:SEEDS].tolist(), depth)
         rankings["graph"] = np.array(sorted(ties, key=ties.__getitem__, reverse=True), np.int64)
     hits = fuse(rankings)[:depth]
     # A short reply is often found only through its question.
     numbers = np.unique(np.concatenate([hits, search.before(hits), search.after(hits)]))
     numbers = numbers[numbers > 0]
-    return Pool(numbers, rankings, np.array([ties.get(number, 0.0) for number in numbers.tolist()], np.float32))
+    return Pool(numbers, rankings, np.array([ties.get(number, 0.0) for number in numbers.tolist()], np.float32), named)
 
 
 def fuse(rankings: dict[str, Numbers]) -> Numbers:
@@ -52,12 +55,12 @@ def fuse(rankings: dict[str, Numbers]) -> Numbers:
     return numbers[np.argsort(-np.bincount(places, votes), kind="stable")]
 
 
-def _walk_graph(db: Session, search: Search, reading: Reading, seeds: list[int], depth: int) -> dict[int, float]:
+def _walk_graph(db: Session, search: Search, named: set[int], seeds: list[int], depth: int) -> dict[int, float]:
     """One hop: from the entities that the query names, and from the entities and causes of the best hits."""
     weights: dict[int, float] = defaultdict(float)
     for _, entity in entities.mentioned_by(db, seeds):
         weights[entity] = SEED_WEIGHT
-    weights |= {entity.number: 1.0 for entity in entities.called(db, reading.name_keys)}
+    weights |= dict.fromkeys(named, 1.0)
     numbers, strengths = search.by_entities(weights, depth)
     ties = defaultdict(float, zip(numbers.tolist(), strengths.tolist(), strict=True))
     causal = [link.target for link in links.leaving(db, seeds, "caused_by")]

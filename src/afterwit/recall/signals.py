@@ -7,9 +7,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from afterwit.domain.memory import Trait
+from afterwit.domain.time import Period
+from afterwit.index.resident import NO_TIME
 from afterwit.index.search import Columns, Numbers, Scores, Search
 from afterwit.recall.reading import Reading
 from afterwit.recall.retrieve import Pool
+from afterwit.store.schema import instant
 
 FITTED = {
     "keyword": 0.6,
@@ -32,9 +35,12 @@ FITTED = {
 CHOSEN = {
     # A fit rewards being evidence. The budget rewards being evidence per token.
     "cost": -0.5,
-    # The labelled questions are too few to fit these two.
+    # The labelled questions are too few to fit these.
     "graph": 0.3,
     "system": -2.0,
+    "superseded": -2.0,
+    # Only enough to put the newer of two near-equal matches first.
+    "recency": 0.25,
 }
 WEIGHTS = FITTED | CHOSEN
 
@@ -56,6 +62,7 @@ def measure(search: Search, pool: Pool, reading: Reading) -> dict[str, Scores]:
         "graph": pool.graph,
         "speaker": _by_named_speaker(search, columns, reading)[own],
         **_time(search, pool.numbers, columns.dated[own], reading),
+        **_age(columns.time[own], columns.superseded_at[own], reading.about),
         **_substance(columns, known, around),
     }
 
@@ -117,6 +124,15 @@ def _time(search: Search, numbers: Numbers, dated: NDArray[np.bool_], reading: R
         # People tell of an event some days after it, without saying when it was.
         "near_period": np.exp(-days / _NEAR_DAYS),
         "has_date": (dated & reading.asks_when).astype(np.float32),
+    }
+
+
+def _age(times: NDArray[np.int64], superseded_at: NDArray[np.int64], about: Period) -> dict[str, Scores]:
+    past = (times != NO_TIME) & (times <= instant(about.end))
+    order = np.unique(times[past])
+    return {
+        "recency": (past * (order.searchsorted(times) + 1) / max(len(order), 1)).astype(np.float32),
+        "superseded": ((superseded_at != NO_TIME) & (superseded_at <= instant(about.start))).astype(np.float32),
     }
 
 

@@ -26,4 +26,5 @@ def digest(evidence: Sequence[Memory], max_tokens: int, heading: str = HEADING) 
 
 def _line(memory: Memory) -> str:
     said = memory.mentioned_at or memory.occurred_start
-    return f"- **{said.date() if said else 'undated'}** {as_text(memory.recalled_text)} [{memory.id[:8]}]"
+    repeats = f" (said {memory.proof_count} times)" if memory.proof_count > 1 else ""
+    return f"- **{said.date() if said else 'undated'}** {as_text(memory.recalled_text)}{repeats} [{memory.id[:8]}]"

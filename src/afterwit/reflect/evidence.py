@@ -6,15 +6,23 @@ from dataclasses import replace
 from typing import Any
 
 from afterwit.domain.bank import Bank
-from afterwit.domain.config import Budget
-from afterwit.domain.memory import Memory
+from afterwit.domain.config import Budget, ObservationSearch
+from afterwit.domain.filters import Filter
+from afterwit.domain.memory import MEMORY_TYPES, Memory
+from afterwit.domain.mental_model import MentalModel
+from afterwit.encoders import Embedder
 from afterwit.recall.query import Query
 from afterwit.recall.recaller import Recaller
+from afterwit.reflect import standing
 from afterwit.reflect.question import Question, ToolCall
-from afterwit.store import memories, tags
+from afterwit.store import memories, mental_models, tags
 from afterwit.store.database import Store
 from afterwit.store.memories import MemorySearch
+from afterwit.text.names import find_names
 from afterwit.text.tokens import count_tokens
+
+_MOST_MENTAL_MODELS = 2
+_OBSERVATION_TOKENS = 1024
 
 
 class Evidence:
@@ -24,31 +32,79 @@ class Evidence:
         self._store = store
         self._recaller = recaller
         self._bank = bank
+        with store.read(bank) as db:
+            self._filter = replace(question.filter, tags=tags.resolved(db, question.filter.tags))
         self._question = question
-        self._ids: set[str] = set()
+        self._numbers: dict[str, int] = {}
         self.seen: list[Memory] = []
+        self.mental_models: list[MentalModel] = []
+        self.sources: dict[int, Memory] = {}
+        """All that has been seen, with what the mental models were written from."""
         self.calls: list[ToolCall] = []
+
+    def open(self, embedder: Embedder, *, with_syntheses: bool) -> None:
+        """The most digested first: mental models, then observations, then facts and passages."""
+        text = " ".join(filter(None, (self._question.text, self._question.context)))
+        # A mental model says what holds now, and nothing of an earlier date.
+        if self._question.with_mental_models and not self._filter.as_of:
+            self._read_mental_models(embedder, text)
+        if with_syntheses and "observation" in self._filter.types and len(self._filter.types) > 1:
+            self.look_up("search_observations", text)
+        self.look_up("recall", text)
 
     def look_up(self, tool: str, query: str, step: int = 0) -> list[dict[str, Any]]:
         """What the tool finds that has not been shown yet."""
         started = time.perf_counter()
-        found = self._read_around(query) if tool == "read_around" else self._recall(query)
-        shown = [self._show(memory) for memory in found if memory.id not in self._ids]
+        tools = {"recall": self._recall, "search_observations": self._observations, "read_around": self._read_around}
+        tool = tool if tool in tools else "recall"
+        found = [memory for memory in tools[tool](query) if memory.id not in self._numbers]
+        for memory in found:
+            self.seen.append(memory)
+            self._numbers[memory.id], self.sources[memory.number] = len(self.seen), memory
         milliseconds = round(1000 * (time.perf_counter() - started))
-        name = tool if tool == "read_around" else "recall"
-        self.calls.append(ToolCall(name, {"query": query}, {"evidence": shown}, milliseconds, step))
-        return shown
+        self.calls.append(ToolCall(tool, {"query": query}, {"evidence": self.shown(found)}, milliseconds, step))
+        return self.shown(found)
+
+    def shown(self, found: Iterable[Memory]) -> list[dict[str, Any]]:
+        return list(map(self._shown, found))
 
     def cited(self, numbers: Iterable[int]) -> list[Memory]:
         """If the model names none that it saw, the answer is taken to rest on all of them."""
         return [self.seen[number - 1] for number in dict.fromkeys(numbers) if 0 < number <= len(self.seen)] or self.seen
 
-    def _recall(self, text: str) -> list[Memory]:
+    def _read_mental_models(self, embedder: Embedder, text: str) -> None:
+        with self._store.read(self._bank) as db:
+            written = [
+                each
+                for each in mental_models.every(db)
+                if each.content and each.id not in self._question.without_models
+            ]
+            for model, score in standing.ranked(embedder, text, written):
+                if score < standing.RELEVANT or len(self.mental_models) == _MOST_MENTAL_MODELS:
+                    break
+                wanted = replace(self._filter, types=MEMORY_TYPES, current_only=True)
+                if sources := standing.readable_sources(db, model, wanted):
+                    self.mental_models.append(model)
+                    self.sources |= memories.by_number(db, sources)
+
+    def _recall(self, text: str, wanted: Filter | None = None, max_tokens: int | None = None) -> list[Memory]:
         if not text.strip():
             return []
         budget: Budget = "high" if self._question.budget == "high" else "mid"
-        query = Query(text, self._question.filter, budget, self._bank.config.recall_max_tokens)
+        query = Query(text, wanted or self._filter, budget, max_tokens or self._bank.config.recall_max_tokens)
         return [result.memory for result in self._recaller.recall(self._bank, query).results]
+
+    def _observations(self, text: str) -> list[Memory]:
+        """Those that only echo one memory are left to `recall`, which gives that memory."""
+        if "observation" not in self._filter.types:
+            return []
+        max_tokens = self._question.observation_tokens or self._options.reflect_search_observations_max_tokens
+        found = self._recall(text, replace(self._filter, types=("observation",)), max_tokens or _OBSERVATION_TOKENS)
+        return [each for each in found if not each.origin]
+
+    @property
+    def _options(self) -> ObservationSearch:
+        return self._bank.config.reflect_default_options or ObservationSearch()
 
     def _read_around(self, number: str) -> list[Memory]:
         config = self._bank.config
@@ -56,8 +112,7 @@ class Evidence:
         if not (centre and centre.chunk and config.recall_include_chunks):
             return []
         with self._store.read(self._bank) as db:
-            wanted = replace(self._question.filter, tags=tags.resolved(db, self._question.filter.tags))
-            around = memories.by_number(db, memories.numbers(db, MemorySearch(filter=wanted, chunk=centre.chunk)))
+            around = memories.by_number(db, memories.numbers(db, MemorySearch(filter=self._filter, chunk=centre.chunk)))
         passages = (each for each in around.values() if each.kind == "passage")
         nearest, left = [], config.recall_chunks_max_tokens
         for passage in sorted(passages, key=lambda each: abs(each.span_start - centre.span_start)):
@@ -65,11 +120,18 @@ class Evidence:
                 nearest.append(passage)
         return sorted(nearest, key=lambda each: each.span_start)
 
-    def _show(self, memory: Memory) -> dict[str, Any]:
-        self._ids.add(memory.id)
-        self.seen.append(memory)
-        details = {
+    def _shown(self, memory: Memory) -> dict[str, Any]:
+        details: dict[str, Any] = {
             "type": memory.type if memory.type != "world" else None,
             "said_on": memory.mentioned_at and memory.mentioned_at.date().isoformat(),
         }
-        return {"number": len(self.seen), **{k: v for k, v in details.items() if v}, "text": memory.recalled_text}
+        if memory.kind == "observation":
+            asked = self._question.observation_entities
+            named = self._options.reflect_search_observations_include_entities if asked is None else asked
+            details |= {"facts_for": memory.proof_count, "facts_against": memory.doubt_count}
+            details["entities"] = named and [name.text for name in find_names(memory.text)]
+        return {
+            "number": self._numbers[memory.id],
+            **{k: v for k, v in details.items() if v},
+            "text": memory.recalled_text,
+        }

@@ -56,11 +56,13 @@ You answer a question from an agent's long-term memory. The user's message holds
 
 - Use only the evidence. If it does not hold the answer, say that memory holds no answer; never guess.
 - "said_on" is when something was recorded. Where evidence conflicts, the later holds, and you may say what changed.
-- Evidence of type "experience" is what the agent itself said or did.
+- Evidence of type "experience" is what the agent itself said or did; an "observation" sums up other evidence.
+- Any "earlier_conclusions" were drawn from this memory before. Start from them, but the evidence is newer.
 - Answer in the question's language, in Markdown, in at most {words} words. Do not mention evidence numbers in it."""
 
 _TOOLS = {
     "recall": "searches memory for other words: try a name, a synonym, or one part of the question",
+    "search_observations": "searches the beliefs that memory has drawn from several facts",
     "read_around": "shows what was said around a piece of evidence; its query is that evidence's number",
 }
 

@@ -7,6 +7,7 @@ from afterwit.domain.config import Budget
 from afterwit.domain.directive import Directive
 from afterwit.domain.filters import Filter
 from afterwit.domain.memory import Memory
+from afterwit.domain.mental_model import MentalModel
 from afterwit.domain.spend import ModelCall
 
 
@@ -19,6 +20,10 @@ class Question:
     max_tokens: int = 4096
     response_schema: dict[str, Any] | None = None
     all_directives: bool = False
+    with_mental_models: bool = True
+    without_models: tuple[str, ...] = ()
+    observation_tokens: int | None = None
+    observation_entities: bool | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,7 +40,9 @@ class Reflection:
     text: str
     memories: list[Memory]
     tool_calls: list[ToolCall]
+    mental_models: list[MentalModel] = field(default_factory=list)
     directives: list[Directive] = field(default_factory=list)
     model_calls: list[ModelCall] = field(default_factory=list)
+    unverified: list[str] = field(default_factory=list)
     structured_output: dict[str, Any] | None = None
     structured_output_error: str | None = None

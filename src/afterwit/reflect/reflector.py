@@ -8,17 +8,20 @@ from afterwit.domain.config import Budget
 from afterwit.domain.directive import Directive
 from afterwit.domain.errors import AfterwitError
 from afterwit.domain.filters import UNTAGGED, AnyOf
+from afterwit.encoders.models import Encoders
 from afterwit.llm.models import Models, Task
 from afterwit.llm.prompt import Block, Prompt, quoted
 from afterwit.llm.reply import BadReply
 from afterwit.recall.recaller import Recaller
-from afterwit.reflect.digest import NOTHING, digest
+from afterwit.reflect.digest import HEADING, NOTHING, digest
 from afterwit.reflect.evidence import Evidence
 from afterwit.reflect.prompt import LAST_STEP, LOOKUPS_A_STEP, Step, instructions, read_step, step_schema
 from afterwit.reflect.question import Question, Reflection
 from afterwit.reflect.structure import structure, validator
 from afterwit.store import directives, tags
-from afterwit.text.tokens import clip_tokens
+from afterwit.text.markdown import as_text
+from afterwit.text.names import find_names
+from afterwit.text.tokens import clip_tokens, count_tokens
 
 DIGEST_LINES: dict[Budget, int] = {"low": 8, "mid": 16, "high": 32}
 STEPS: dict[Budget, int] = {"low": 5, "mid": 10, "high": 20}
@@ -30,36 +33,41 @@ _OUTPUT_ALLOWANCE = 2048
 
 
 class Reflector:
-    def __init__(self, recaller: Recaller, models: Models) -> None:
+    def __init__(self, recaller: Recaller, encoders: Encoders, models: Models) -> None:
         self._recaller = recaller
+        self._encoders = encoders
         self._models = models
 
     def reflect(self, bank: Bank, question: Question) -> Reflection:
         if question.response_schema:
             validator(question.response_schema)
-        evidence = Evidence(self._models.store, self._recaller, bank, question)
-        opening = evidence.look_up("recall", " ".join(filter(None, (question.text, question.context))))
+        evidence = self.gather(bank, question)
         if not self._models.has("reflect"):
             return _digested(question, evidence)
-        rules = self.directives(bank, question)
+        guidance = question.context or question.response_schema or bank.config.reflect_mission
         # With nothing at all to go on, a model could only invent.
-        if not (opening or rules or question.context or question.response_schema or bank.config.reflect_mission):
+        if not (evidence.sources or guidance or self.directives(bank, question)):
             return Reflection(text=NOTHING, memories=[], tool_calls=evidence.calls)
-        return self._answer(bank, question, rules, evidence, opening)
-
-    def _answer(
-        self, bank: Bank, question: Question, rules: list[Directive], evidence: Evidence, opening: list[dict[str, Any]]
-    ) -> Reflection:
         deadline = time.monotonic() + self._models.settings.reflect_timeout_seconds
-        task = Task(self._models, bank, "reflect", "reflect", deadline=deadline)
+        return self.answer(Task(self._models, bank, "reflect", "reflect", deadline=deadline), question, evidence)
+
+    def gather(self, bank: Bank, question: Question) -> Evidence:
+        evidence = Evidence(self._models.store, self._recaller, bank, question)
+        evidence.open(self._encoders.embedder, with_syntheses=self._models.has("consolidation"))
+        return evidence
+
+    def answer(self, task: Task, question: Question, evidence: Evidence) -> Reflection:
+        bank, rules = task.bank, self.directives(task.bank, question)
         most_tokens = question.max_tokens + _OUTPUT_ALLOWANCE
         prompt = Prompt(instructions(bank, rules, question.max_tokens), max_tokens=most_tokens)
-        step = reason(task, prompt.show({"evidence": opening} | _asked(question)), evidence, STEPS[question.budget])
+        step = reason(task, prompt.show(_opening(evidence) | _asked(question)), evidence, STEPS[question.budget])
         reflection = Reflection(
             text=clip_tokens(step.answer, question.max_tokens),
             memories=evidence.cited(step.used),
             tool_calls=evidence.calls,
+            mental_models=evidence.mental_models,
             directives=rules,
+            unverified=_unverified(step.answer, prompt),
             model_calls=task.calls,
         )
         if question.response_schema:
@@ -80,9 +88,26 @@ class Reflector:
 
 
 def _digested(question: Question, evidence: Evidence) -> Reflection:
-    text, cited = digest(evidence.seen[: DIGEST_LINES[question.budget]], question.max_tokens)
+    standing = [each for each in evidence.mental_models[:1] if count_tokens(each.content) <= question.max_tokens // 2]
+    heading = "".join(
+        [HEADING, *(f"\n## {as_text(each.name)}\n\n{each.content}\n\n## Evidence\n" for each in standing)]
+    )
+    text, cited = digest(evidence.seen[: DIGEST_LINES[question.budget]], question.max_tokens, heading)
     error = "structured output needs a language model" if question.response_schema else None
-    return Reflection(text=text, memories=cited, tool_calls=evidence.calls, structured_output_error=error)
+    return Reflection(
+        text=text, memories=cited, mental_models=standing, tool_calls=evidence.calls, structured_output_error=error
+    )
+
+
+def _opening(evidence: Evidence) -> dict[str, Any]:
+    standing = [{"question": each.source_query, "answer": each.content} for each in evidence.mental_models]
+    return ({"earlier_conclusions": standing} if standing else {}) | {"evidence": evidence.shown(evidence.seen)}
+
+
+def _unverified(answer: str, prompt: Prompt) -> list[str]:
+    """The names in an answer that nothing shown to the model holds. An answer may infer, so it is not refused."""
+    shown = " ".join([prompt.system, *(text for role, text in prompt.messages if role == "user")]).casefold()
+    return [name.text for name in find_names(answer) if not any(word in shown for word in name.text.casefold().split())]
 
 
 def _asked(question: Question) -> dict[str, str]:

@@ -11,6 +11,7 @@ from afterwit.domain.bank import Bank
 from afterwit.domain.document import Item
 from afterwit.domain.errors import InvalidInput, TooLarge
 from afterwit.domain.memory import Encoding, Memory, Trait
+from afterwit.domain.scopes import scopes_of
 from afterwit.domain.time import now
 from afterwit.text.chunks import is_message_array, split_chunks
 from afterwit.text.dates import date_note, find_dates, occurred
@@ -79,6 +80,7 @@ class Draft:
 def with_document_ids(bank: Bank, items: Sequence[Item]) -> list[Item]:
     """Items without an id share one new document, unless some other item has an id: then each gets its own."""
     for item in items:
+        scopes_of(item.tags, item.observation_scopes or bank.config.default_observation_scopes)
         if item.append and not item.document_id:
             raise InvalidInput("update_mode 'append' needs a document_id")
         if item.append and not bank.config.for_strategy(item.strategy).store_document_text:
@@ -131,6 +133,8 @@ def _read(bank: Bank, item: Item) -> Part:
     passages = split_passages(item.content)
     kept = [_attributed(passage, item) for passage in passages]
     kept = kept if item.facts else _worth_keeping(kept)
+    # Expiry works through memories, so an item that expires needs at least one.
+    kept = kept or (passages if item.expires_at else [])
     is_one_turn = all(passage.continues for passage in passages[1:])
     pieces, position = [], 0
     for start, end in split_chunks(item.content, passages, size):
@@ -176,6 +180,7 @@ def _memory(bank: Bank, item: Item, passage: Passage, is_one_turn: bool) -> Memo
         metadata=item.metadata,
         observation_scopes=item.observation_scopes,
         strategy=item.strategy,
+        expires_at=item.expires_at,
         extracted_at=now() if item.facts else None,
         document_id=item.document_id,
         span_start=passage.start,

@@ -13,13 +13,13 @@ from afterwit.encoders.models import Encoders
 from afterwit.index.encoding import encode
 from afterwit.retain import enrich, withdraw
 from afterwit.retain.draft import NewMemory, date, retag, traits_of
-from afterwit.retain.facts import restates
 from afterwit.retain.resolve import Resolver, find_all_names, known_keys
 from afterwit.store import documents, entities, links, memories
 from afterwit.store.database import Store
 from afterwit.store.session import Write
 from afterwit.text.digest import digest
 from afterwit.text.names import Name
+from afterwit.text.terms import says_all_of
 
 
 class Edit(TypedDict, total=False):
@@ -53,9 +53,14 @@ class Editor:
             if before.kind == "observation":
                 raise InvalidInput("an observation follows from its sources; edit or invalidate those instead")
             memory = _edited(before, edit)
+            db.erased = True
             if _says_otherwise(before, memory):
                 self._carry_through(db, before, memory)
             memories.save(db, [memory])
+            if _says_otherwise(before, memory) or memory.date != before.date:
+                withdraw.retract(db, [memory])
+            elif (memory.type, memory.context) != (before.type, before.context):
+                withdraw.reconsider(db, [memory])
             if (memory.recalled_text, memory.context) != (before.recalled_text, before.context):
                 memories.save_encodings(db, {memory.number: encode(embedder, [memory])[0]})
             if "entities" in edit or memory.text != before.text:
@@ -73,10 +78,13 @@ class Editor:
         reason = f"corrected through fact {memory.id}"
         sources = memories.by_number(db, [link.target for link in links.leaving(db, [memory.number], "cites")]).values()
         if memory.invalidated_at or memory.text != before.text:
-            stale = (each for each in sources if not each.invalidated_at and restates(before, each))
-            memories.save(db, (replace(each, invalidated_at=now(), invalidation_reason=reason) for each in stale))
+            stale = (each for each in sources if not each.invalidated_at and says_all_of(before.text, each.words))
+            memories.save(
+                db, hidden := [replace(each, invalidated_at=now(), invalidation_reason=reason) for each in stale]
+            )
+            withdraw.retract(db, hidden)
         elif digest(memory.text) == memory.digest:
-            hidden = (each for each in sources if each.invalidation_reason == reason)
+            hidden = [each for each in sources if each.invalidation_reason == reason]
             memories.save(db, (replace(each, invalidated_at=None, invalidation_reason=None) for each in hidden))
 
 
@@ -89,6 +97,7 @@ def retag_document(
 ) -> None:
     document = documents.get(db, document_id)
     own = memories.of_documents(db, [document_id])
+    before = {each.number: replace(each) for each in own}
     if tags is not None:
         document.tags = tags
         documents.retag_chunks(db, document_id, tags)
@@ -100,18 +109,19 @@ def retag_document(
             memory.observation_scopes = observation_scopes
     documents.save(db, [replace(document, updated_at=now())])
     memories.save(db, own)
+    withdraw.reconsider(db, [each for each in own if not withdraw.same_scope(before[each.number], each)])
 
 
 def _edited(before: Memory, edit: Edit) -> Memory:
     given: dict[str, Any] = {name: value for name, value in edit.items() if name in _FIELDS}
     if "text" in given:
         # Callers edit the text as they read it, which ends with the note.
-        given["text"] = given["text"].removesuffix(before.date_note) or given["text"]
+        given["text"] = given["text"].removesuffix(before.recalled_text.removeprefix(before.text)) or given["text"]
     memory = replace(before, **given)
     if (memory.text, memory.mentioned_at) != (before.text, before.mentioned_at):
         if _is_dated_by_its_text(before):
-            date(memory, _words(memory), memory.mentioned_at)
-        memory.traits = before.traits & ~(Trait.QUESTION | Trait.FIRST_PERSON).value | traits_of(_words(memory))
+            date(memory, memory.words, memory.mentioned_at)
+        memory.traits = before.traits & ~(Trait.QUESTION | Trait.FIRST_PERSON).value | traits_of(memory.words)
     if "occurred_start" in given or "occurred_end" in given:
         # The caller's dates overrule the text's, so the note that spelled those out goes too.
         memory = replace(memory, **given, date_note="")
@@ -120,18 +130,20 @@ def _edited(before: Memory, edit: Edit) -> Memory:
             raise InvalidInput("occurred_start is after occurred_end")
         # One end was moved past the other, and takes it along.
         memory.occurred_start = memory.occurred_end = given.get("occurred_start") or given["occurred_end"]
+    if memory.text != before.text:
+        memory.claim = 0
     if memory != before or "entities" in edit:
         memory.edited_at = now()
+    _set_validity(memory, before, edit)
+    return memory
+
+
+def _set_validity(memory: Memory, before: Memory, edit: Edit) -> None:
     if "reason" in edit and "valid" not in edit and not before.invalidated_at:
         raise InvalidInput("a reason goes with invalidating a memory; send the state too")
     if "valid" in edit:
         memory.invalidated_at = None if edit["valid"] else before.invalidated_at or now()
     memory.invalidation_reason = edit.get("reason", before.invalidation_reason) if memory.invalidated_at else None
-    return memory
-
-
-def _words(memory: Memory) -> str:
-    return memory.text.removeprefix(f"{memory.speaker}: ")
 
 
 def _is_dated_by_its_text(memory: Memory) -> bool:
@@ -139,7 +151,7 @@ def _is_dated_by_its_text(memory: Memory) -> bool:
     if memory.edited_at is None:
         return True
     read = replace(memory)
-    date(read, _words(read), read.mentioned_at)
+    date(read, read.words, read.mentioned_at)
     return read == memory
 
 

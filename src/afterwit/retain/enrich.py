@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from afterwit.domain.bank import Bank
+from afterwit.domain.config import BankConfig
 from afterwit.domain.memory import Memory, Trait
 from afterwit.domain.operation import UNFINISHED, Operation
 from afterwit.domain.spend import Tokens
@@ -39,14 +40,16 @@ def waiting(found: Iterable[Memory]) -> list[Memory]:
     return sorted(unread, key=lambda each: (each.chunk or 0, each.span_start))
 
 
+def is_wanted(config: BankConfig, passage: Memory) -> bool:
+    return config.extraction_mode(passage.strategy) != "chunks"
+
+
 def queue(
     db: Write, found: Iterable[Memory], parent: str | None = None, parent_type: str = "batch_retain"
 ) -> str | None:
     """Queue a job for each chunk that has waiting passages. Returns their parent, made here if need be."""
     passages = waiting(found)
-    config = db.bank.config
-    modes = {name: config.for_strategy(name).retain_extraction_mode for name in {each.strategy for each in passages}}
-    chunks = {each.chunk: each.document_id for each in passages if each.chunk and modes[each.strategy] != "chunks"}
+    chunks = {each.chunk: each.document_id for each in passages if each.chunk and is_wanted(db.bank.config, each)}
     if not chunks:
         return None
     parent = parent or operations.add(db, Operation(type=parent_type)).id

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from functools import lru_cache
 
 from afterwit.domain.memory import Link, Memory, Trait
-from afterwit.retain import withdraw
+from afterwit.retain import pending, withdraw
 from afterwit.retain.draft import NewMemory, date
 from afterwit.retain.resolve import record_mentions
 from afterwit.store import links, memories
@@ -15,8 +15,6 @@ from afterwit.text.digest import digest
 from afterwit.text.terms import terms
 
 _INHERITED = ("document_id", "chunk", "span_start", "span_end", "metadata", "observation_scopes")
-# The share of a passage's terms that a fact must have to be taken as saying all that the passage says.
-_RESTATES = 0.6
 
 
 @dataclass(slots=True)
@@ -49,6 +47,7 @@ def place(fact: Memory, sources: Sequence[Memory]) -> None:
     first = sources[0]
     for name in _INHERITED:
         setattr(fact, name, getattr(first, name))
+    fact.expires_at = min((source.expires_at for source in sources if source.expires_at), default=None)
     fact.span_end = max(source.span_end for source in sources if source.chunk == first.chunk)
     fact.tags = tuple(dict.fromkeys(first.tags + fact.labels))
 
@@ -63,11 +62,6 @@ def _terms(text: str) -> frozenset[str]:
     return frozenset(terms(text))
 
 
-def restates(fact: Memory, passage: Memory) -> bool:
-    said = set(terms(passage.text.removeprefix(f"{passage.speaker}: ")))
-    return len(said.intersection(terms(fact.text))) >= _RESTATES * len(said)
-
-
 def add_facts(db: Write, facts: Sequence[NewFact]) -> None:
     for fact in facts:
         fact.new.memory.number = db.next_number()
@@ -76,6 +70,7 @@ def add_facts(db: Write, facts: Sequence[NewFact]) -> None:
     links.add(db, (Link(fact.new.memory.number, each.number, "cites") for fact in facts for each in fact.sources))
     causal = ((fact.new.memory, cause) for fact in facts for cause in fact.causes)
     links.add(db, (Link(effect.number, cause.number, "caused_by") for effect, cause in causal if cause.number))
+    pending.offer(db, [fact.new.memory for fact in facts])
 
 
 def follow_sources(db: Write, moved: Sequence[Memory]) -> None:
@@ -94,4 +89,5 @@ def follow_sources(db: Write, moved: Sequence[Memory]) -> None:
         elif fact != facts[number]:
             changed.append(fact)
     memories.save(db, changed)
+    withdraw.reconsider(db, [fact for fact in changed if not withdraw.same_scope(facts[fact.number], fact)])
     withdraw.delete_memories(db, torn)

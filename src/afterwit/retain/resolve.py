@@ -19,7 +19,8 @@ _ROLES = {"user", "human", "assistant", "ai", "agent", "bot", "model", "system",
 
 def known_keys(db: Session, new: Iterable[NewMemory]) -> set[str]:
     keys = set().union(*(candidate_keys(each.memory.text) for each in new))
-    return {key for entity in entities.called(db, keys) for key in (entity.key, entity.short_key) if key}
+    known = {key for entity in entities.called(db, keys) for key in (entity.key, entity.short_key) if key}
+    return known | entities.aliased(db, keys).keys()
 
 
 def prepare(embedder: Embedder, new: Sequence[NewMemory], known: set[str]) -> None:
@@ -67,6 +68,7 @@ class Resolver:
         keys = {key for name in set(names) for key in (_key(name), short_key(name)) if key}
         for entity in entities.called(db, keys):
             self._file(entity)
+        self._by_key |= entities.aliased(db, keys)
 
     def mention(self, memory: int, name: Name, *, literal: bool = False) -> None:
         key = _key(name)

@@ -16,7 +16,7 @@ from afterwit.domain.operation import Operation
 from afterwit.domain.settings import Settings
 from afterwit.encoders.models import Encoders
 from afterwit.jobs.job import Job
-from afterwit.retain import enrich
+from afterwit.retain import enrich, pending
 from afterwit.retain.draft import Draft, NewMemory, read_items, with_document_ids
 from afterwit.retain.given import Given, read_given, write_given
 from afterwit.retain.resolve import known_keys, prepare
@@ -85,7 +85,9 @@ class Retainer:
         """Queue every passage that no model has read. Returns the operation, if there was anything to do."""
         self._require_model()
         with self._store.write(bank) as db:
-            return enrich.queue(db, memories.unextracted(db), parent_type="enrich")
+            queued = {(job.payload or {}).get("chunk") for job in operations.unfinished(db, enrich.JOB)}
+            unread = (each for each in memories.unextracted(db) if each.chunk not in queued)
+            return enrich.queue(db, unread, parent_type="enrich")
 
     def reprocess(self, bank: Bank, document_id: str) -> str:
         """Have a document read afresh. Its facts stay until the new ones replace them."""
@@ -119,7 +121,9 @@ class Retainer:
         self, db: Write, drafts: list[Draft], given: list[Given], parent: str | None
     ) -> tuple[list[Memory], str | None]:
         changes = write(db, drafts, partial(self._prepare, set()))
-        added = [new.memory for new in changes.added] + (write_given(db, drafts, given) if given else [])
+        added = [new.memory for new in changes.added]
+        pending.offer(db, [each for each in added if not (self._extracts and enrich.is_wanted(db.bank.config, each))])
+        added += write_given(db, drafts, given) if given else []
         # A passage that moved to another chunk before a model read it is out of its first job's reach.
         return added, enrich.queue(db, added + changes.moved, parent) if self._extracts else None
 

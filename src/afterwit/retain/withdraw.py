@@ -1,17 +1,31 @@
-"""Deleting. Every way of removing a memory comes through here, so that nothing made from it is left behind."""
+"""Taking back what was derived from a memory. Every deletion, edit and retag comes through here.
 
-from collections.abc import Collection
+What depended on the memory goes in the same transaction, and is queued to be rebuilt from what remains.
+"""
 
-from afterwit.store import documents, entities, links, memories
+from collections import Counter
+from collections.abc import Callable, Collection, Sequence
+from typing import Any
+
+from afterwit.domain.memory import EVIDENCE, Memory
+from afterwit.domain.time import now
+from afterwit.retain import pending, supersede
+from afterwit.store import documents, entities, links, memories, mental_models, observations, operations, spend
 from afterwit.store.session import Write
 
+Tally = Counter[str]
+"""How many of each kind of thing went."""
 
-def delete_memories(db: Write, numbers: Collection[int]) -> int:
-    if numbers:
-        numbers = {*numbers, *citing(db, numbers)}
-        entities.prune(db, entities.unlink(db, numbers))
-        memories.remove(db, numbers)
-    return len(numbers)
+
+def delete_memories(db: Write, numbers: Collection[int]) -> Tally:
+    if not numbers:
+        return Counter()
+    doomed = {*numbers, *citing(db, numbers)}
+    supersede.release(db, doomed)
+    tally = withdraw_learning(db, doomed)
+    tally["entities"] = entities.prune(db, entities.unlink(db, doomed))
+    memories.remove(db, doomed)
+    return tally + Counter(memories=len(doomed))
 
 
 def citing(db: Write, numbers: Collection[int]) -> set[int]:
@@ -19,16 +33,100 @@ def citing(db: Write, numbers: Collection[int]) -> set[int]:
     return {link.source for link in links.arriving(db, numbers, "cites")}
 
 
-def delete_documents(db: Write, ids: Collection[str]) -> int:
-    """Returns how many memories went with them."""
-    count = delete_memories(db, memories.numbers_of_documents(db, ids))
+def retract(db: Write, changed: Sequence[Memory]) -> None:
+    """These now say something else, or nothing."""
+    if numbers := {each.number for each in changed}:
+        supersede.release(db, numbers)
+        links.remove_touching(db, numbers, "updates")
+        reconsider(db, changed)
+
+
+def reconsider(db: Write, changed: Sequence[Memory]) -> None:
+    """These are to be learnt from afresh."""
+    if numbers := {each.number for each in changed}:
+        observations.discard(db, numbers)
+        pending.offer(db, changed)
+        withdraw_learning(db, numbers)
+
+
+def same_scope(before: Memory, after: Memory) -> bool:
+    old, new = ((set(each.tags), each.observation_scopes, each.expires_at) for each in (before, after))
+    return old == new
+
+
+def withdraw_learning(db: Write, numbers: Collection[int]) -> Tally:
+    """Delete the observations and the editions of mental models that drew on these memories, histories included."""
+    built = memories.by_number(db, {link.source for link in links.arriving(db, numbers, *EVIDENCE)})
+    remaining = [link for link in links.leaving(db, built.keys(), *EVIDENCE) if link.target not in numbers]
+    pending.requeue(db, [(link.target, built[link.source].tags) for link in remaining])
+    return Counter(observations=len(built), mental_models=_delete_observations(db, built.keys(), numbers))
+
+
+def delete_observations(db: Write, numbers: Collection[int]) -> Tally:
+    """Those that are still there, without having their sources consolidated again."""
+    doomed = memories.by_number(db, numbers).keys() if numbers else set[int]()
+    return Counter(observations=len(doomed), mental_models=_delete_observations(db, doomed))
+
+
+def _delete_observations(db: Write, doomed: Collection[int], sources: Collection[int] = ()) -> int:
+    emptied = mental_models.withdraw(db, {*doomed, *sources})
+    if doomed:
+        memories.remove(db, doomed)
+    for model_id in emptied:
+        pending.refresh(db, model_id)
+    return len(emptied)
+
+
+def clear_observations(db: Write, source: Memory | None = None) -> int:
+    """Drop the observations built on one memory, or all of them. Their sources wait to be consolidated again."""
+    if source:
+        built = links.arriving(db, [source.number], *EVIDENCE)
+        reconsider(db, [source])
+        return len({link.source for link in built})
+    doomed = memories.numbers_of_type(db, "observation")
+    scope_of = {number: each.tags for number, each in memories.by_number(db, doomed).items()}
+    # Nothing is queued: whoever clears them all may want to change the mission first.
+    observations.enqueue(db, [(link.target, scope_of[link.source]) for link in links.leaving(db, doomed, *EVIDENCE)])
+    _delete_observations(db, doomed)
+    return len(doomed)
+
+
+def delete_documents(db: Write, ids: Collection[str], *, with_queued: bool = True) -> Tally:
+    if not ids:
+        return Counter()
+    tally = delete_memories(db, memories.numbers_of_documents(db, ids))
+    tally["documents"] = len(documents.find(db, ids))
+    if with_queued:
+        tally["queued_items"] = drop_queued_items(db, lambda item: item["document_id"] in ids)
     documents.remove(db, ids)
-    return count
+    operations.forget_subjects(db, ids)
+    spend.forget_documents(db, ids)
+    return tally
+
+
+def drop_queued_items(db: Write, is_doomed: Callable[[dict[str, Any]], bool]) -> int:
+    """Take items out of retains that have not run, or they would bring the text back."""
+    dropped = 0
+    for job in operations.unfinished_retains(db):
+        items = (job.payload or {}).get("items", [])
+        kept = [item for item in items if not is_doomed(item)]
+        if len(kept) < len(items):
+            dropped += len(items) - len(kept)
+            db.erased = True
+            operations.change(db, job, payload={"items": kept}, subject=job.subject if kept else None)
+            if job.status == "processing":
+                # Its worker holds the old items. Without the lease it cannot commit them.
+                operations.postpone(db, job, now())
+    return dropped
 
 
 def clear(db: Write, memory_type: str | None) -> int:
     """Delete every memory of one type, or everything that the bank has retained."""
-    count = delete_memories(db, memories.numbers_of_type(db, memory_type))
-    if memory_type is None:
-        documents.remove_all(db)
-    return count
+    if memory_type == "observation":
+        return clear_observations(db)
+    if memory_type:
+        tally = delete_memories(db, memories.numbers_of_type(db, memory_type))
+    else:
+        tally = delete_documents(db, documents.ids(db))
+        drop_queued_items(db, lambda _: True)
+    return tally["memories"] + tally["observations"]

@@ -18,7 +18,17 @@ from afterwit.text.causes import causal_link
 
 # Single messages further apart than this belong to different conversations.
 NEIGHBOUR_GAP = timedelta(minutes=30)
-_PLACEMENT = ("chunk", "span_start", "span_end", "previous", "tags", "metadata", "observation_scopes", "thread")
+_PLACEMENT = (
+    "chunk",
+    "span_start",
+    "span_end",
+    "previous",
+    "tags",
+    "metadata",
+    "observation_scopes",
+    "thread",
+    "expires_at",
+)
 
 
 @dataclass(slots=True)
@@ -30,6 +40,7 @@ class Changes:
     removed_chunks: list[int] = field(default_factory=list)
     added: list[NewMemory] = field(default_factory=list)
     moved: list[Memory] = field(default_factory=list)
+    rescoped: list[Memory] = field(default_factory=list)
     removed: list[int] = field(default_factory=list)
     links: list[Link] = field(default_factory=list)
     parted: list[tuple[int, int]] = field(default_factory=list)
@@ -56,6 +67,7 @@ def write(db: Write, drafts: Sequence[Draft], prepare: Callable[[list[NewMemory]
     links.remove_between(db, changes.parted, "caused_by")
     links.add(db, changes.links)
     withdraw.delete_memories(db, changes.removed)
+    withdraw.reconsider(db, changes.rescoped)
     follow_sources(db, changes.moved)
     return changes
 
@@ -157,6 +169,8 @@ class _Planner:
         placed.tags = tuple(dict.fromkeys(placed.tags + stored.labels))
         if placed != stored:
             self.changes.moved.append(placed)
+        if not withdraw.same_scope(stored, placed):
+            self.changes.rescoped.append(placed)
         if placed.previous != stored.previous:
             self.changes.parted += [(stored.previous, stored.number)] if stored.previous else []
             self._link(previous, placed)

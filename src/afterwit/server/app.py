@@ -13,14 +13,19 @@ from afterwit.server.rest import (
     documents,
     entities,
     extraction,
+    forget,
     health,
     memories,
+    mental_models,
+    observations,
     operations,
+    pages,
     recall,
     reflect,
     retain,
     spend,
     stats,
+    templates,
 )
 
 # Starlette tries routes in order, so the busiest come first.
@@ -37,6 +42,11 @@ _RESOURCES = (
     directives,
     extraction,
     spend,
+    observations,
+    mental_models,
+    pages,
+    templates,
+    forget,
     banks,
 )
 

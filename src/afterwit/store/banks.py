@@ -68,6 +68,7 @@ class Banks:
         """Returns how many memories and documents went with it."""
         with self._store.write(bank) as db:
             count = db.count(memories) + db.count(documents)
+            db.erased = True
             db.run(delete(banks).where(banks.c.key == bank.key))
         return count
 

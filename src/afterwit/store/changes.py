@@ -11,12 +11,14 @@ BATCH = 8192
 
 _INDEXED = select(
     *(memories.c[name] for name in ("number", "type", "speaker", "traits", "previous", "tokens", "embedder")),
+    memories.c.claim,
+    memories.c.origin,
     memories.c.vector,
     memories.c.terms,
     # Left undecoded: the index wants numbers, and decodes each distinct set of labels once.
     *(
         type_coerce(memories.c[name], BigInteger).label(name)
-        for name in ("mentioned_at", "occurred_start", "occurred_end")
+        for name in ("mentioned_at", "occurred_start", "occurred_end", "superseded_at", "expires_at")
     ),
     *(cast(memories.c[name], Text).label(name) for name in ("tags", "metadata")),
     memories.c.invalidated_at.is_(None).label("valid"),

@@ -3,13 +3,15 @@
 import threading
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
+from pathlib import Path
 
 from sqlalchemy import Connection, bindparam, exc, select, update
 
 from afterwit.domain.bank import Bank
 from afterwit.domain.errors import NotFound, Unavailable
 from afterwit.domain.settings import Settings
-from afterwit.store.connect import connect
+from afterwit.store import mental_models
+from afterwit.store.connect import connect, scrub
 from afterwit.store.migrate import migrate
 from afterwit.store.schema import banks
 from afterwit.store.session import Session, Write
@@ -37,7 +39,7 @@ class Store:
             with self.transaction(write=True) as connection:
                 migrate(connection, settings.database_schema)
         except BaseException:
-            self.close()
+            self._engine.dispose()
             raise
 
     @contextmanager
@@ -67,6 +69,7 @@ class Store:
                 raise NotFound(f"Bank '{bank.id}' not found")
             db = Write(connection, bank, row.version, row.last_number)
             yield db
+            mental_models.mark_stale(db)
             db.finish()
         if db.queued_work:
             with self.work_queued:
@@ -79,3 +82,5 @@ class Store:
 
     def close(self) -> None:
         self._engine.dispose()
+        if self._is_sqlite:
+            scrub(Path(str(self._engine.url.database)))

@@ -81,11 +81,12 @@ def save(db: Write, changed: Iterable[Document]) -> None:
 
 
 def remove(db: Write, ids: Collection[str]) -> None:
+    db.erased = True
     db.delete(documents, db.among(documents.c.id, ids))
 
 
-def remove_all(db: Write) -> None:
-    db.delete(documents)
+def ids(db: Session) -> set[str]:
+    return set(db.run(select(documents.c.id).where(db.owns(documents))).scalars())
 
 
 def chunks_of(db: Session, document_id: str) -> list[Chunk]:
@@ -147,3 +148,7 @@ def _chunk_query(db: Session, document_id: str) -> AnySelect:
 
 def _chunks(db: Session, query: AnySelect) -> list[Chunk]:
     return [Chunk(**with_tags(row)) for row in db.run(query)]
+
+
+def chunks_where(db: Session, *, text: str | None = None, tags: TagFilter | None = None) -> list[Chunk]:
+    return _chunks(db, _CHUNKS.where(db.owns(chunks), containing(chunks.c.text, text), db.tagged(chunks.c.tags, tags)))

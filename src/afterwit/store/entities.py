@@ -1,7 +1,7 @@
 """Entities and the mentions that tie them to memories. An alias is a name that some memory used."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from typing import Any
 
 from sqlalchemy import delete, func, select, true, union_all
@@ -12,8 +12,8 @@ from afterwit.domain.filters import TagFilter
 from afterwit.domain.memory import Mention
 from afterwit.domain.paging import Listing, Paging
 from afterwit.store.memories import VALID
-from afterwit.store.schema import entities, memories, mentions
-from afterwit.store.session import AnySelect, Session, Write, as_row, columns, paged
+from afterwit.store.schema import aliases, entities, memories, mentions
+from afterwit.store.session import AnySelect, Session, Write, as_row, columns, paged, upsert
 
 _ENTITIES = select(*columns(entities, Entity))
 _WITH_MEMORY = mentions.join(memories, (memories.c.bank == mentions.c.bank) & (memories.c.number == mentions.c.memory))
@@ -21,11 +21,62 @@ _ITS_ENTITY = (entities.c.bank == mentions.c.bank) & (entities.c.number == menti
 
 
 def called(db: Session, keys: Collection[str]) -> list[Entity]:
-    """The entities that have one of these keys as their name or their short name."""
+    """The entities that have one of these keys as their name, their short name or an alias."""
     if not keys:
         return []
     by = (_ENTITIES.where(db.owns(entities), db.among(key, keys)) for key in (entities.c.key, entities.c.short_key))
-    return list({row.number: Entity(**row._asdict()) for row in db.run(union_all(*by))}.values())
+    alias = _ENTITIES.where(db.owns(entities), entities.c.number.in_(_alias_targets(db, keys)))
+    return list({row.number: Entity(**row._asdict()) for row in db.run(union_all(*by, alias))}.values())
+
+
+def aliased(db: Session, keys: Collection[str]) -> dict[str, Entity]:
+    pairs = db.run(_alias_targets(db, keys).add_columns(aliases.c.key)).all() if keys else []
+    wanted = _ENTITIES.where(db.owns(entities), db.among(entities.c.number, [number for number, _ in pairs]))
+    stored = {row.number: Entity(**row._asdict()) for row in db.run(wanted)} if pairs else {}
+    return {key: stored[number] for number, key in pairs}
+
+
+def _alias_targets(db: Session, keys: Collection[str]) -> AnySelect:
+    return select(aliases.c.entity).where(db.owns(aliases), db.among(aliases.c.key, keys))
+
+
+def add_aliases(db: Write, entity: Entity, names: Mapping[str, str], *, is_given: bool) -> None:
+    db.delete(aliases, db.among(aliases.c.key, names.keys()))
+    db.insert(
+        aliases,
+        ({"key": key, "entity": entity.number, "name": name, "is_given": is_given} for key, name in names.items()),
+    )
+
+
+def remove_alias(db: Write, entity: Entity, key: str) -> None:
+    db.erased = True
+    if not db.delete(aliases, aliases.c.entity == entity.number, aliases.c.key == key):
+        raise NotFound(f"{entity.name!r} has no such alias")
+
+
+def absorb(db: Write, kept: Entity, other: Entity) -> list[int]:
+    """Returns the memories that named the other."""
+    theirs = mentions.c.entity == other.number
+    moved = db.run(select(mentions.c.memory, mentions.c.name, mentions.c.key).where(db.owns(mentions), theirs)).all()
+    if rows := [row._asdict() | {"bank": db.bank.key, "entity": kept.number} for row in moved]:
+        db.run(upsert(db.connection, mentions).on_conflict_do_nothing(), rows)
+    db.update(aliases, aliases.c.entity == other.number, entity=kept.number)
+    add_aliases(db, kept, {row.key: row.name for row in moved}, is_given=False)
+    remove(db, [other.number])
+    return [row.memory for row in moved]
+
+
+def unshared_names(db: Session, number: int) -> set[str]:
+    """The names of an entity, less short ones that another entity could go by."""
+    written = select(mentions.c.name, mentions.c.key).where(db.owns(mentions), mentions.c.entity == number)
+    given = select(aliases.c.name, aliases.c.key).where(db.owns(aliases), aliases.c.entity == number)
+    names = db.run(written.union(given)).all()
+    others = [each for each in called(db, {key for _, key in names}) if each.number != number]
+    return {name for name, key in names if all(key not in (each.key, each.short_key) for each in others)}
+
+
+def remove(db: Write, numbers: Collection[int]) -> int:
+    return db.delete(entities, db.among(entities.c.number, numbers))
 
 
 def get(db: Session, entity_id: str) -> Entity:
@@ -52,19 +103,26 @@ def unlink(db: Write, numbers: Collection[int]) -> set[int]:
     return set(db.run(query.returning(mentions.c.entity)).scalars())
 
 
-def prune(db: Write, affected: Collection[int]) -> None:
+def prune(db: Write, affected: Collection[int]) -> int:
     """Drop or rename what no mention supports any more: a deleted text must not live on as a name."""
     if not affected:
-        return
+        return 0
     touched = db.among(entities.c.number, affected)
     # Unlike NOT EXISTS, this is never planned as a join over all of the bank's mentions.
     mention = select(mentions.c.memory).where(_ITS_ENTITY).limit(1)
-    db.delete(entities, touched, mention.scalar_subquery().is_(None))
+    dropped = db.delete(entities, touched, mention.scalar_subquery().is_(None))
+    its_use = select(mentions.c.memory).where(
+        db.owns(mentions), mentions.c.entity == aliases.c.entity, mentions.c.key == aliases.c.key
+    )
+    db.delete(
+        aliases, db.among(aliases.c.entity, affected), ~aliases.c.is_given, its_use.limit(1).scalar_subquery().is_(None)
+    )
     unused_name = mention.where(mentions.c.key == entities.c.key).scalar_subquery().is_(None)
     for number in db.run(select(entities.c.number).where(db.owns(entities), touched, unused_name)).scalars().all():
         longest = select(mentions.c.name, mentions.c.key).where(db.owns(mentions), mentions.c.entity == number)
         name, key = db.run(longest.order_by(func.length(mentions.c.name).desc()).limit(1)).one()
         db.update(entities, entities.c.number == number, name=name, key=key, short_key=None)
+    return dropped
 
 
 def mentioned_by(db: Session, numbers: Collection[int]) -> list[tuple[int, int]]:
@@ -100,6 +158,12 @@ def page(
     numbers = [row.entity for row in rows.items]
     stored = {row.number: row for row in db.run(db.select(entities, db.among(entities.c.number, numbers)))}
     written = _written_names(db, tags, numbers)
+    # A given alias belongs to no memory, so a reader who sees only some memories is not shown it.
+    for alias in (
+        db.run(db.select(aliases, db.among(aliases.c.entity, numbers), aliases.c.is_given)) if tags is None else ()
+    ):
+        if written[alias.entity]:
+            written[alias.entity].add(alias.name)
     summaries = []
     for number, count, first, last in rows.items:
         if (entity := stored.get(number)) and (spellings := written[number]):

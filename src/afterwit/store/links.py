@@ -2,11 +2,11 @@
 
 from collections.abc import Collection, Iterable
 
-from sqlalchemy import bindparam, delete, select
+from sqlalchemy import bindparam, delete, func, select
 
 from afterwit.domain.memory import Link, LinkKind
 from afterwit.store.schema import links, memories
-from afterwit.store.session import Condition, Session, Write, as_row, columns
+from afterwit.store.session import Condition, Session, Write, as_row, columns, upsert
 
 _LINKS = select(*columns(links, Link))
 
@@ -15,13 +15,24 @@ def add(db: Write, new: Iterable[Link]) -> None:
     db.insert(links, map(as_row, new))
 
 
-def leaving(db: Session, sources: Collection[int], kind: LinkKind) -> list[Link]:
-    return _where(db, db.among(links.c.source, sources), kind) if sources else []
+def leaving(db: Session, sources: Collection[int], *kinds: LinkKind) -> list[Link]:
+    return _where(db, db.among(links.c.source, sources), *kinds) if sources else []
+
+
+def newest_leaving(db: Session, sources: Collection[int], kind: LinkKind, count: int) -> list[Link]:
+    """At most `count` for each source, oldest first."""
+    age = func.row_number().over(partition_by=links.c.source, order_by=links.c.target.desc()).label("age")
+    own = (
+        _LINKS.add_columns(age)
+        .where(db.owns(links), db.among(links.c.source, sources), links.c.kind == kind)
+        .subquery()
+    )
+    return [Link(*row[:-1]) for row in db.run(select(own).where(own.c.age <= count).order_by(own.c.target)).all()]
 
 
 def source_ids(db: Session, numbers: Collection[int]) -> dict[int, list[str]]:
     """For each fact or observation, the ids of the memories that it cites."""
-    cited = sorted(leaving(db, numbers, "cites"), key=lambda link: link.target)
+    cited = sorted(leaving(db, numbers, "cites", "supports"), key=lambda link: link.target)
     query = select(memories.c.number, memories.c.id).where(db.owns(memories))
     ids = dict(db.run(query.where(db.among(memories.c.number, {link.target for link in cited}))).all()) if cited else {}
     found: dict[int, list[str]] = {}
@@ -30,8 +41,8 @@ def source_ids(db: Session, numbers: Collection[int]) -> dict[int, list[str]]:
     return found
 
 
-def arriving(db: Session, targets: Collection[int], kind: LinkKind) -> list[Link]:
-    return _where(db, db.among(links.c.target, targets), kind) if targets else []
+def arriving(db: Session, targets: Collection[int], *kinds: LinkKind) -> list[Link]:
+    return _where(db, db.among(links.c.target, targets), *kinds) if targets else []
 
 
 def remove_touching(db: Write, numbers: Collection[int], kind: LinkKind) -> None:
@@ -47,5 +58,21 @@ def remove_between(db: Write, pairs: Collection[tuple[int, int]], kind: LinkKind
         db.run(delete(links).where(db.owns(links), *ends, links.c.kind == kind), values)
 
 
-def _where(db: Session, condition: Condition, kind: LinkKind) -> list[Link]:
-    return [Link(*row) for row in db.run(_LINKS.where(db.owns(links), condition, links.c.kind == kind)).all()]
+def _where(db: Session, condition: Condition, *kinds: LinkKind) -> list[Link]:
+    return [Link(*row) for row in db.run(_LINKS.where(db.owns(links), condition, links.c.kind.in_(kinds))).all()]
+
+
+def add_missing(db: Write, new: Iterable[Link]) -> None:
+    if rows := [as_row(link) | {"bank": db.bank.key} for link in new]:
+        db.run(upsert(db.connection, links).on_conflict_do_nothing(), rows)
+
+
+def remove_arriving(db: Write, numbers: Collection[int], kind: LinkKind) -> None:
+    db.delete(links, db.among(links.c.target, numbers), links.c.kind == kind)
+
+
+def by_source(found: Iterable[Link]) -> dict[int, list[Link]]:
+    grouped: dict[int, list[Link]] = {}
+    for link in found:
+        grouped.setdefault(link.source, []).append(link)
+    return grouped

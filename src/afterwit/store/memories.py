@@ -3,16 +3,16 @@
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field, fields
 from datetime import timedelta, timezone
-from typing import Any
+from typing import Any, Literal
 
-from sqlalchemy import exists, func, select, true
+from sqlalchemy import Connection, exists, func, or_, select, true
 
 from afterwit.domain.errors import NotFound
-from afterwit.domain.filters import Filter
+from afterwit.domain.filters import Filter, TagFilter
 from afterwit.domain.memory import MEMORY_TYPES, Encoding, Memory, MemoryKind
 from afterwit.domain.paging import Listing, Paging, TimeRange
 from afterwit.domain.time import now
-from afterwit.store.schema import memories, mentions, tombstones
+from afterwit.store.schema import memories, mentions, tombstones, unconsolidated
 from afterwit.store.session import (
     AnyRow,
     AnySelect,
@@ -37,11 +37,13 @@ VALID = memories.c.invalidated_at.is_(None)
 class MemorySearch:
     filter: Filter = field(default_factory=Filter)
     kind: MemoryKind | None = None
+    consolidation: Literal["pending", "failed", "done"] | None = None
     text: str | None = None
     invalidated: bool = False
     document_id: str | None = None
     chunk: int | None = None
     entity: int | None = None
+    among: Collection[int] | None = None
     times: TimeRange | None = None
 
 
@@ -81,6 +83,35 @@ def read(db: Session, query: AnySelect) -> list[Memory]:
     return [_memory(row) for row in db.run(query).all()]
 
 
+def encodings(db: Session, wanted: Collection[int]) -> dict[int, Encoding]:
+    query = select(memories.c.number, *columns(memories, Encoding)).where(db.owns(memories))
+    return {row[0]: Encoding(*row[1:]) for row in db.run(query.where(db.among(memories.c.number, wanted))).all()}
+
+
+def superseded_by(db: Session, successors: Collection[int]) -> list[Memory]:
+    return where(db, memories.c.superseded_by.is_not(None), db.among(memories.c.superseded_by, successors))
+
+
+def expired(db: Session) -> list[Memory]:
+    return where(db, memories.c.expires_at <= now(), memories.c.kind == "passage")
+
+
+def banks_with_expired(connection: Connection) -> list[int]:
+    query = select(memories.c.bank).where(memories.c.expires_at <= now(), memories.c.kind == "passage").limit(1000)
+    return list(set(connection.execute(query).scalars()))
+
+
+def holding(db: Session, text: str) -> list[Memory]:
+    """Those with this text anywhere in their words or labels, valid or not."""
+    places = (memories.c.text, memories.c.context, memories.c.invalidation_reason, memories.c.document_id)
+    labels = (memories.c[name].cast(memories.c.text.type) for name in ("tags", "metadata"))
+    return where(db, or_(*(containing(column, text) for column in (*places, *labels))))
+
+
+def tagged(db: Session, condition: TagFilter) -> list[Memory]:
+    return where(db, db.tagged(memories.c.tags, condition))
+
+
 def digests(db: Session, document_ids: Collection[str]) -> set[tuple[str, int]]:
     query = select(memories.c.document_id, memories.c.digest)
     return set(map(tuple, db.run(query.where(db.owns(memories), db.among(memories.c.document_id, document_ids)))))
@@ -110,6 +141,16 @@ def _matching(db: Session, search: MemorySearch) -> list[Condition]:
     conditions = [~VALID if search.invalidated else VALID, *passing(db, search.filter), during(memories, search.times)]
     if search.text:
         conditions.append(containing(memories.c.text, search.text) | containing(memories.c.context, search.text))
+    if search.consolidation:
+        queued = select(unconsolidated.c.memory).where(db.owns(unconsolidated))
+        failed = unconsolidated.c.failed_at.is_not(None)
+        states = {"pending": queued.where(~failed), "failed": queued.where(failed)}
+        done = memories.c.consolidated_at.is_not(None) & memories.c.number.not_in(queued)
+        conditions.append(
+            memories.c.number.in_(states[search.consolidation]) if search.consolidation in states else done
+        )
+    if search.among is not None:
+        conditions.append(db.among(memories.c.number, search.among))
     if search.kind:
         conditions.append(memories.c.kind == search.kind)
     if search.document_id is not None:
@@ -123,7 +164,15 @@ def _matching(db: Session, search: MemorySearch) -> list[Condition]:
 
 
 def passing(db: Session, wanted: Filter) -> list[Condition]:
-    conditions = [db.tagged(memories.c.tags, wanted.tags)]
+    conditions = [
+        db.tagged(memories.c.tags, wanted.tags),
+        memories.c.expires_at.is_(None) | (memories.c.expires_at > now()),
+    ]
+    if wanted.current_only:
+        conditions.append(memories.c.superseded_at.is_(None))
+    if wanted.as_of:
+        said, happened = memories.c.mentioned_at, memories.c.occurred_start
+        conditions.append((said.is_(None) & happened.is_(None)) | (said <= wanted.as_of) | (happened <= wanted.as_of))
     if set(wanted.types) != set(MEMORY_TYPES):
         conditions.append(memories.c.type.in_(wanted.types))
     for key, value in wanted.metadata.items():
@@ -141,6 +190,20 @@ def save(db: Write, changed: Iterable[Memory]) -> None:
     db.update_each(memories, "number", (_row(db, memory) | {"updated_at": now()} for memory in changed))
 
 
+def touch(db: Write, changed: Collection[int]) -> None:
+    """Have indexes read these again, because their mentions changed."""
+    db.update(memories, db.among(memories.c.number, changed), version=db.version)
+
+
+def save_claims(db: Write, claims: Mapping[int, int]) -> None:
+    rows = ({"number": number, "claim": claim, "version": db.version} for number, claim in claims.items())
+    db.update_each(memories, "number", rows)
+
+
+def save_tokens(db: Write, tokens: Mapping[int, int]) -> None:
+    db.update_each(memories, "number", ({"number": number, "tokens": count} for number, count in tokens.items()))
+
+
 def save_encodings(db: Write, encodings: Mapping[int, Encoding]) -> None:
     rows = (as_row(encoding) | {"number": number, "version": db.version} for number, encoding in encodings.items())
     db.update_each(memories, "number", rows)
@@ -150,11 +213,12 @@ def remove(db: Write, doomed: Collection[int]) -> None:
     """Only the rows and their links. `retain.withdraw` is the way to delete, since it follows what they led to."""
     db.delete(memories, db.among(memories.c.number, doomed))
     db.insert(tombstones, ({"version": db.version, "number": number} for number in doomed))
-    db.changed_memories = True
+    db.changed_memories = db.erased = True
 
 
 def _row(db: Write, memory: Memory) -> dict[str, Any]:
     db.changed_memories = True
+    db.written.add((memory.type, memory.tags))
     anchor = memory.mentioned_at or memory.occurred_start
     offset = (anchor and anchor.utcoffset()) or timedelta()
     return as_row(memory) | {"version": db.version, "utc_offset": int(offset.total_seconds())}

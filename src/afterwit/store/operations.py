@@ -58,16 +58,13 @@ def children(db: Session, parent: str) -> list[Operation]:
 
 
 def unfinished(db: Session, operation_type: str) -> list[Operation]:
-    return _where(db, _UNFINISHED, operations.c.type == operation_type)
+    query = select(*_COLUMNS).where(db.owns(operations), _UNFINISHED, operations.c.type == operation_type)
+    return [Operation(**row._asdict()) for row in db.run(query).all()]
 
 
 def held_up(db: Session, queues: Collection[str]) -> list[Operation]:
     """The heads of these queues that are waiting out a failure or a pause."""
     return _where(db, operations.c.queue.in_(queues), operations.c.status == "pending", operations.c.due_at > now())
-
-
-def count_unfinished(db: Session) -> int:
-    return db.count(operations, _UNFINISHED)
 
 
 def page(db: Session, search: OperationSearch, paging: Paging) -> Listing[Operation]:
@@ -173,3 +170,27 @@ def _follow_children(db: Write, parent: str) -> None:
             values = {"status": status, "error": child.error, "updated_at": now(), "completed_at": ended}
             db.update(operations, operations.c.id == parent, **values)
             return
+
+
+def add_once(db: Write, operation: Operation) -> tuple[Operation, bool]:
+    """Add a job unless the same is already waiting. Returns the one that will run, and whether it was there."""
+    same = (
+        operations.c.queue == operation.queue,
+        operations.c.type == operation.type,
+        operations.c.subject == operation.subject,
+    )
+    for row in db.run(select(*_COLUMNS).where(db.owns(operations), operations.c.status == "pending", *same)).all():
+        if row.payload == operation.payload:
+            return Operation(**row._asdict()), True
+    return add(db, operation), False
+
+
+def unfinished_retains(db: Session) -> list[Operation]:
+    """Those that still hold a caller's text: waiting, running, failed or cancelled."""
+    holding = operations.c.status.in_((*UNFINISHED, "failed", "cancelled")) & (operations.c.queue == "retain")
+    return [Operation(**row._asdict()) for row in db.run(select(*_COLUMNS).where(db.owns(operations), holding)).all()]
+
+
+def forget_subjects(db: Write, document_ids: Collection[str]) -> None:
+    about = db.among(operations.c.subject, document_ids) & (operations.c.type != "refresh_mental_model")
+    db.update(operations, about, subject=None)

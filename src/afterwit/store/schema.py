@@ -20,11 +20,16 @@ from sqlalchemy import (
     Text,
     TypeDecorator,
     UniqueConstraint,
+    text,
 )
 from sqlalchemy.dialects.postgresql import JSONB
 
 EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 MICROSECOND = timedelta(microseconds=1)
+
+
+def instant(time: datetime) -> int:
+    return (time - EPOCH) // MICROSECOND
 
 
 class Instant(TypeDecorator[datetime]):
@@ -34,7 +39,7 @@ class Instant(TypeDecorator[datetime]):
     cache_ok = True
 
     def process_bind_param(self, value: datetime | None, dialect: Dialect) -> int | None:
-        return None if value is None else (value - EPOCH) // MICROSECOND
+        return None if value is None else instant(value)
 
     def process_result_value(self, value: int | None, dialect: Dialect) -> datetime | None:
         return None if value is None else EPOCH + value * MICROSECOND
@@ -65,6 +70,12 @@ def _bank_table(name: str, key: list[str], *parts: Any) -> Table:
     return Table(name, metadata, bank, *parts, PrimaryKeyConstraint("bank", *key))
 
 
+def _sparse_index(name: str, *columns: str) -> Index:
+    """Over the few rows in which the last column is set."""
+    is_set = text(f"{columns[-1]} IS NOT NULL")
+    return Index(name, *columns, sqlite_where=is_set, postgresql_where=is_set)
+
+
 def _belongs_to(column: str, target: str) -> ForeignKeyConstraint:
     table = target.partition(".")[0]
     return ForeignKeyConstraint(["bank", column], [f"{table}.bank", target], ondelete="CASCADE")
@@ -83,6 +94,7 @@ banks = Table(
     _required("created_at", Instant),
     _required("updated_at", Instant),
     Column("last_write_at", Instant),
+    Column("last_consolidated_at", Instant),
     UniqueConstraint("tenant", "id"),
     sqlite_autoincrement=True,
 )
@@ -151,6 +163,14 @@ memories = _bank_table(
     Column("edited_at", Instant),
     Column("invalidated_at", Instant),
     Column("invalidation_reason", Text),
+    Column("expires_at", Instant),
+    Column("superseded_at", Instant),
+    Column("superseded_by", BigInteger),
+    Column("consolidated_at", Instant),
+    _required("claim", BigInteger),
+    Column("origin", BigInteger),
+    _required("proof_count", Integer),
+    _required("doubt_count", Integer),
     _required("tokens", Integer),
     # Names the embedder that made the vector; vectors of two embedders cannot be compared.
     _required("embedder", BigInteger),
@@ -165,6 +185,8 @@ memories = _bank_table(
     Index("memories_by_document", "bank", "document_id", "number"),
     Index("memories_by_chunk", "bank", "chunk"),
     Index("memories_by_thread", "bank", "thread", "number"),
+    _sparse_index("memories_by_successor", "bank", "superseded_by"),
+    _sparse_index("memories_by_expiry", "expires_at"),
 )
 
 tombstones = _bank_table(
@@ -262,6 +284,7 @@ model_calls = _bank_table(
     Column("document_id", Text),
     _required("memory_ids", Searchable),
     Index("model_calls_by_time", "bank", "started_at"),
+    _sparse_index("model_calls_by_document", "bank", "document_id"),
 )
 
 # It has no foreign key, so that deleting a bank does not hand its tokens back to the overall cap.
@@ -271,4 +294,93 @@ daily_tokens = Table(
     Column("day", Integer, primary_key=True),
     Column("bank", BigInteger, primary_key=True),
     _required("tokens", BigInteger),
+)
+
+# Names that were given to an entity, or that came to it through a merge.
+aliases = _bank_table(
+    "aliases",
+    ["key"],
+    _required("key", Text),
+    _required("entity", BigInteger),
+    _required("name", Text),
+    _required("is_given", Boolean),
+    _belongs_to("entity", "entities.number"),
+    Index("aliases_by_entity", "bank", "entity"),
+)
+
+unconsolidated = _bank_table(
+    "unconsolidated",
+    ["memory", "scope"],
+    _required("memory", BigInteger),
+    _required("scope", BigInteger),
+    _required("tags", Json),
+    Column("failed_at", Instant),
+    _belongs_to("memory", "memories.number"),
+)
+
+revisions = _bank_table(
+    "revisions",
+    ["memory", "number"],
+    _required("memory", BigInteger),
+    _required("number", BigInteger),
+    _required("change", Text),
+    _required("previous_text", Text),
+    _required("source_ids", Json),
+    _required("changed_at", Instant),
+    _belongs_to("memory", "memories.number"),
+)
+
+mental_models = _bank_table(
+    "mental_models",
+    ["id"],
+    *(_required(name, Text) for name in ("id", "name", "source_query")),
+    _required("tags", Searchable),
+    _required("max_tokens", Integer),
+    _required("trigger", Json),
+    _required("is_page", Boolean),
+    Column("edition", BigInteger),
+    _required("written_for", BigInteger),
+    _required("is_stale", Boolean),
+    _required("failures", Integer),
+    Column("error", Text),
+    *(Column(name, Instant) for name in ("next_refresh_at", "next_full_refresh_at", "last_refreshed_at")),
+    *(Column(name, Instant) for name in ("last_full_refreshed_at", "last_refresh_failed_at")),
+    _required("created_at", Instant),
+    _sparse_index("mental_models_due", "next_refresh_at"),
+    _sparse_index("mental_models_due_in_full", "next_full_refresh_at"),
+)
+
+editions = _bank_table(
+    "editions",
+    ["number"],
+    _required("number", BigInteger),
+    _required("model", Text),
+    Column("replaced_at", Instant),
+    _required("content", Text),
+    Column("reflect_response", Json),
+    _belongs_to("model", "mental_models.id"),
+    Index("editions_by_model", "bank", "model", "number"),
+)
+
+# Every memory that an edition's writer was shown, cited or not.
+edition_sources = _bank_table(
+    "edition_sources",
+    ["edition", "memory"],
+    _required("edition", BigInteger),
+    _required("memory", BigInteger),
+    _belongs_to("edition", "editions.number"),
+    _belongs_to("memory", "memories.number"),
+    Index("edition_sources_by_memory", "bank", "memory"),
+)
+
+nodes = _bank_table(
+    "nodes",
+    ["id"],
+    _required("id", Text),
+    _required("name", Text),
+    Column("parent", Text),
+    Column("model", Text),
+    _required("created_at", Instant),
+    _belongs_to("model", "mental_models.id"),
+    Index("nodes_by_model", "bank", "model"),
 )

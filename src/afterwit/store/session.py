@@ -34,7 +34,7 @@ from afterwit.domain.bank import Bank
 from afterwit.domain.filters import TagFilter, evaluate
 from afterwit.domain.paging import Listing, Paging, TimeRange
 from afterwit.domain.time import now
-from afterwit.store.schema import EPOCH, MICROSECOND, banks
+from afterwit.store.schema import MICROSECOND, banks, instant
 
 Condition = ColumnElement[bool]
 AnyRow = Row[*tuple[Any, ...]]
@@ -87,6 +87,10 @@ class Write(Session):
         self.version = version
         self.queued_work = False
         self.changed_memories = False
+        self.erased = False
+        """Whether text was deleted that must not linger in the database's files."""
+        self.written: set[tuple[str, tuple[str, ...]]] = set()
+        """The type and tags of the memories written."""
         self._last_number = self._stored_number = last_number
 
     def next_number(self) -> int:
@@ -110,6 +114,9 @@ class Write(Session):
         return self.run(delete(table).where(self.owns(table), *conditions)).rowcount
 
     def finish(self) -> None:
+        if self.erased and self.is_sqlite:
+            # Read by `Store.close`. It commits with the deletion, so a crash does not lose it.
+            self.connection.exec_driver_sql("PRAGMA user_version = 1")
         values: dict[str, Any] = {"last_write_at": now()} if self.changed_memories else {}
         if values or self._last_number != self._stored_number:
             self.run(update(banks).where(banks.c.key == self.bank.key).values(last_number=self._last_number, **values))
@@ -146,7 +153,7 @@ def during(table: Table, times: TimeRange | None) -> Condition:
 
 def step_of(column: ColumnElement[Any], start: datetime, step: timedelta) -> ColumnElement[int]:
     """How many whole steps after `start` a time is."""
-    since = type_coerce(column, BigInteger) - (start - EPOCH) // MICROSECOND
+    since = type_coerce(column, BigInteger) - instant(start)
     return (since // literal(step // MICROSECOND, BigInteger)).label("step")
 
 

@@ -1,5 +1,6 @@
 """The log of model calls, and each day's token count."""
 
+from collections.abc import Collection
 from dataclasses import asdict, dataclass, field, fields
 from datetime import date, datetime, timedelta
 
@@ -89,3 +90,12 @@ def _call(row: AnyRow) -> ModelCall:
     tokens = Tokens(*(values.pop(name) for name in _TOKENS))
     del values["bank"]
     return ModelCall(**values, tokens=tokens)
+
+
+def forget_documents(db: Write, document_ids: Collection[str]) -> None:
+    db.update(
+        model_calls,
+        model_calls.c.document_id.is_not(None),
+        db.among(model_calls.c.document_id, document_ids),
+        document_id=None,
+    )

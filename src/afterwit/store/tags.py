@@ -5,13 +5,14 @@ from sqlalchemy import Table, func, select, true
 from afterwit.domain.filters import TagFilter, leaves, resolve_fuzzy
 from afterwit.domain.paging import Listing, Paging
 from afterwit.store.memories import VALID
-from afterwit.store.schema import memories
+from afterwit.store.schema import memories, mental_models
 from afterwit.store.session import AnySelect, Session, like, paged
 
 
-def page(db: Session, pattern: str | None, paging: Paging) -> Listing[tuple[str, int]]:
+def page(db: Session, pattern: str | None, paging: Paging, *, of_models: bool = False) -> Listing[tuple[str, int]]:
     """Each tag with the number of memories that carry it, the commonest first."""
-    rows = paged(db.connection, counted(db, memories, pattern).where(VALID), paging)
+    query = counted(db, mental_models, pattern) if of_models else counted(db, memories, pattern).where(VALID)
+    rows = paged(db.connection, query, paging)
     return Listing([(tag, count) for tag, count in rows.items], rows.total)
 
 

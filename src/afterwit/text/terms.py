@@ -55,6 +55,12 @@ def query_terms(text: str) -> list[str]:
     return list(dict.fromkeys(found or map(_fold, _PART.findall(text.replace("'", " ")))))
 
 
+def says_all_of(summary: str, text: str) -> bool:
+    """Whether a summary has so many of a text's terms that the text says little else."""
+    said = set(terms(text))
+    return len(said.intersection(terms(summary))) >= 0.6 * len(said)
+
+
 def _normal(text: str) -> str:
     if text.isascii():
         return text

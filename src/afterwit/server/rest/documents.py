@@ -97,7 +97,10 @@ def update_document(bank: InBank, document_id: str, update: DocumentUpdate) -> D
 @router.delete(DOCUMENT)
 def delete_document(bank: InBank, document_id: str) -> DocumentDeleted:
     with bank.write() as db:
-        count = withdraw.delete_documents(db, [documents.get(db, document_id).id])
+        tally = withdraw.delete_documents(db, [document_id])
+        if not tally["documents"] and not tally["queued_items"]:
+            raise NotFound("Document not found")
+    count = tally["memories"]
     message = f"Deleted document '{document_id}' and its {count} memories"
     return DocumentDeleted(message=message, document_id=document_id, memory_units_deleted=count)
 

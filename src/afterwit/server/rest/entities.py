@@ -9,10 +9,21 @@ from afterwit.domain.entity import EntitySummary
 from afterwit.domain.filters import Filter, TagMatch, tag_filter
 from afterwit.domain.memory import MEMORY_TYPES, Memory, MemoryType
 from afterwit.domain.paging import Paging
+from afterwit.retain import merge
 from afterwit.server.rest.common import InBank, Limit, Paged, Search, Tagged, TagQuery, new_router, page_fields
-from afterwit.server.rest.views import MemoryViews, parse_chunk_id
+from afterwit.server.rest.views import StoredViews, parse_chunk_id
 from afterwit.server.wire.common import Page
-from afterwit.server.wire.entities import Edge, Element, EntityDetail, EntityGraph, EntityNode, MemoryGraph, MemoryNode
+from afterwit.server.wire.entities import (
+    Edge,
+    Element,
+    EntityDetail,
+    EntityGraph,
+    EntityNode,
+    MemoryGraph,
+    MemoryNode,
+    Merge,
+    NewAliases,
+)
 from afterwit.server.wire.memories import MemoryRow
 from afterwit.store import documents, entities, links, memories
 from afterwit.store.memories import MemorySearch
@@ -60,6 +71,30 @@ def get_entity(bank: InBank, entity_id: str, tagged: Tagged) -> EntityDetail:
         return _entity(entities.summary(db, entity_id, resolved(db, tagged)))
 
 
+@router.post("/entities/{entity_id}/merge")
+def merge_entities(bank: InBank, entity_id: str, request: Merge) -> EntityDetail:
+    """Afterwit's addition: fold other entities into this one."""
+    with bank.write() as db:
+        merge.merge(db, entity_id, request.entity_ids)
+        return _entity(entities.summary(db, entity_id, None))
+
+
+@router.post("/entities/{entity_id}/aliases")
+def add_entity_aliases(bank: InBank, entity_id: str, request: NewAliases) -> EntityDetail:
+    """Afterwit's addition."""
+    with bank.write() as db:
+        merge.add_aliases(db, entity_id, request.names)
+        return _entity(entities.summary(db, entity_id, None))
+
+
+@router.delete("/entities/{entity_id}/aliases/{name}")
+def remove_entity_alias(bank: InBank, entity_id: str, name: str) -> EntityDetail:
+    """Afterwit's addition."""
+    with bank.write() as db:
+        merge.remove_alias(db, entity_id, name)
+        return _entity(entities.summary(db, entity_id, None))
+
+
 @router.get("/graph")
 def memory_graph(
     bank: InBank,
@@ -76,14 +111,14 @@ def memory_graph(
         chunk = documents.chunk_at(db, *parse_chunk_id(chunk_id)[1:]).number if chunk_id else None
         search = MemorySearch(filter=wanted, text=q, document_id=document_id, chunk=chunk)
         found = memories.page(db, search, Paging(limit))
-        views = MemoryViews(db, found.items, scoped=wanted.tags is not None)
+        views = StoredViews(db, found.items, scoped=wanted.tags is not None)
         edges = [Element[Edge](data=edge) for edge in _edges(db, found.items, views)]
     rows = [views.row(memory) for memory in found.items]
     nodes = [Element[MemoryNode](data=_node(row)) for row in rows]
     return MemoryGraph(nodes=nodes, edges=edges, table_rows=rows, total_units=found.total, limit=limit)
 
 
-def _edges(db: Session, found: list[Memory], views: MemoryViews) -> Iterator[Edge]:
+def _edges(db: Session, found: list[Memory], views: StoredViews) -> Iterator[Edge]:
     ids = {memory.number: memory.id for memory in found}
     for link in links.leaving(db, ids.keys(), "caused_by"):
         if link.target in ids:

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from afterwit.domain.model_settings import STAGES
 from afterwit.extract import prompt as extraction
+from afterwit.learn import prompt as consolidation
 from afterwit.llm.models import probe
 from afterwit.reflect import prompt as reflection
 from afterwit.reflect.question import Question
@@ -74,6 +75,8 @@ def preview_prompt(access: InBank, request: PreviewRequest) -> PromptPreview:
     if request.operation == "retain":
         blocks, schema = extraction.instructions(config), extraction.schema(config)
         skipped = "the extraction mode is 'chunks'" if config.retain_extraction_mode == "chunks" else skipped
+    elif request.operation == "consolidation":
+        blocks, schema = consolidation.instructions(config), consolidation.schema(config.consolidation_llm_batch_size)
     else:
         rules = access.engine.reflector.directives(bank, question := Question(""))
         blocks, schema = reflection.instructions(bank, rules, question.max_tokens), reflection.step_schema()

@@ -36,7 +36,7 @@ async def liveness(request: Request) -> Json:
 async def version(caller: Caller, request: Request) -> Json:
     settings = caller.engine.settings
     features = {
-        "observations": False,
+        "observations": settings.bank_defaults.enable_observations,
         "mcp": False,
         "worker": settings.worker_enabled,
         "bank_config_api": True,

@@ -6,12 +6,12 @@ from uuid import UUID
 from afterwit.domain.errors import InvalidInput
 from afterwit.domain.filters import Filter
 from afterwit.domain.memory import MEMORY_TYPES, MemoryKind, MemoryType
-from afterwit.retain import withdraw
+from afterwit.retain import supersede, withdraw
 from afterwit.retain.edit import Edit
 from afterwit.server.rest.common import InBank, Paged, Search, Tagged, new_router, page_fields, time_range
-from afterwit.server.rest.views import MemoryViews
+from afterwit.server.rest.views import StoredViews
 from afterwit.server.wire.common import Deleted, Page
-from afterwit.server.wire.memories import MemoryDetail, MemoryRow, MemoryUpdate, State
+from afterwit.server.wire.memories import MemoryDetail, MemoryRow, MemoryUpdate, State, Supersession
 from afterwit.store import entities, memories, tags
 from afterwit.store.memories import MemorySearch
 
@@ -27,6 +27,7 @@ def list_memories(
     tagged: Tagged,
     type: MemoryType | None = None,
     kind: MemoryKind | None = None,
+    consolidation_state: Literal["pending", "failed", "done"] | None = None,
     q: Search = None,
     state: State = "valid",
     document_id: str | None = None,
@@ -39,6 +40,7 @@ def list_memories(
         search = MemorySearch(
             filter=Filter(tags=tags.resolved(db, tagged), types=(type,) if type else MEMORY_TYPES),
             kind=kind,
+            consolidation=consolidation_state,
             text=q,
             invalidated=state == "invalidated",
             document_id=document_id,
@@ -46,7 +48,7 @@ def list_memories(
             times=time_range(time_field, start_date, end_date),
         )
         found = memories.page(db, search, paging)
-        views = MemoryViews(db, found.items, scoped=tagged is not None)
+        views = StoredViews(db, found.items, scoped=tagged is not None)
     return Page[MemoryRow](items=[views.row(memory) for memory in found.items], **page_fields(found, paging))
 
 
@@ -54,12 +56,28 @@ def list_memories(
 def get_memory(bank: InBank, memory_id: str) -> MemoryDetail:
     with bank.read() as db:
         memory = memories.get(db, uuid_text(memory_id))
-        return MemoryViews(db, [memory]).detail(memory)
+        return StoredViews(db, [memory]).detail(db, memory)
 
 
 @router.patch("/memories/{memory_id}")
 def update_memory(bank: InBank, memory_id: str, update: MemoryUpdate) -> MemoryDetail:
     bank.engine.editor.edit(bank.get(), uuid_text(memory_id), _edit(update))
+    return get_memory(bank, memory_id)
+
+
+@router.put("/memories/{memory_id}/supersession")
+def supersede_memory(bank: InBank, memory_id: str, request: Supersession) -> MemoryDetail:
+    """Afterwit's addition: state that a later memory has replaced this one."""
+    with bank.write() as db:
+        supersede.supersede(db, memories.get(db, uuid_text(memory_id)), memories.get(db, str(request.by)), request.at)
+    return get_memory(bank, memory_id)
+
+
+@router.delete("/memories/{memory_id}/supersession")
+def reinstate_memory(bank: InBank, memory_id: str) -> MemoryDetail:
+    """Afterwit's addition: state that this memory still holds."""
+    with bank.write() as db:
+        supersede.reinstate(db, memories.get(db, uuid_text(memory_id)))
     return get_memory(bank, memory_id)
 
 

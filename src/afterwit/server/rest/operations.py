@@ -7,7 +7,7 @@ from fastapi import Query
 from afterwit.domain.operation import UNFINISHED, Operation, Status
 from afterwit.domain.paging import Paging
 from afterwit.jobs import control
-from afterwit.retain import enrich
+from afterwit.retain import enrich, pending
 from afterwit.server.rest.common import InBank, Offset, new_router, page_fields
 from afterwit.server.rest.memories import uuid_text
 from afterwit.server.wire.operations import ChildOperation, OperationChanged, OperationDetail, OperationList
@@ -80,6 +80,7 @@ def _detail(operation: Operation, children: list[Operation] | None = None) -> Op
             }
         done = sum(child.status not in UNFINISHED for child in children)
         progress = {"stage": operation.status, "at": operation.updated_at, "processed": done, "total": len(children)}
+    is_refresh = operation.type == pending.REFRESH
     return OperationDetail(
         id=operation.id,
         operation_id=operation.id,
@@ -87,7 +88,9 @@ def _detail(operation: Operation, children: list[Operation] | None = None) -> Op
         task_type=operation.type,
         operation_type=operation.type,
         items_count=result.get("items_count", 0),
-        document_id=operation.subject,
+        document_id=None if is_refresh else operation.subject,
+        mental_model_id=operation.subject if is_refresh else None,
+        details={"operation_type": operation.type, "outcome": result["outcome"]} if "outcome" in result else None,
         created_at=operation.created_at,
         updated_at=operation.updated_at,
         completed_at=operation.completed_at,

@@ -1,9 +1,12 @@
 """Recall."""
 
+from dataclasses import replace
+
+from afterwit.domain.filters import TagFilter
 from afterwit.domain.memory import Memory
 from afterwit.domain.time import Period, now, parse_time
 from afterwit.recall.query import Floors, Query, Result
-from afterwit.recall.sources import source_chunks
+from afterwit.recall.sources import source_chunks, source_facts
 from afterwit.server.rest.common import InBank, new_router
 from afterwit.server.rest.views import MemoryViews, chunk_id
 from afterwit.server.wire.recall import (
@@ -13,7 +16,9 @@ from afterwit.server.wire.recall import (
     RecallRequest,
     RecallResponse,
     Scores,
+    SourceFactOptions,
 )
+from afterwit.store import tags
 from afterwit.store.session import Session
 
 router = new_router()
@@ -27,6 +32,10 @@ def recall(access: InBank, request: RecallRequest) -> RecallResponse:
     # Integrations recall before their first retain, and break on a 404.
     if (bank := access.banks.find(access.bank_id)) is None:
         return RecallResponse(results=[])
+    prefers = (
+        bank.config.recall_prefer_observations if request.prefer_observations is None else request.prefer_observations
+    )
+    query = replace(query, prefer_observations=prefers)
     recalled = access.engine.recaller.recall(bank, query)
     found, include = [result.memory for result in recalled.results], request.include
     with access.engine.store.read(bank) as db:
@@ -36,6 +45,8 @@ def recall(access: InBank, request: RecallRequest) -> RecallResponse:
         response.fallback = recalled.fallback
         if include.entities:
             response.entities = _entities(views)
+        if include.source_facts:
+            _add_source_facts(db, response, found, tags.resolved(db, query.filter.tags), include.source_facts)
         if include.chunks:
             response.chunks = _chunks(db, recalled.leading, include.chunks.max_tokens)
     return response
@@ -48,7 +59,7 @@ def _query(request: RecallRequest) -> Query:
         filter=request.filter(request.types),
         budget=request.budget,
         max_tokens=request.max_tokens,
-        now=parse_time(request.query_timestamp) if request.query_timestamp else now(),
+        now=parse_time(request.query_timestamp) if request.query_timestamp else request.as_of or now(),
         period=Period(window.start, window.end) if window else None,
         floors=Floors(**request.min_scores.model_dump()) if request.min_scores else Floors(),
         trace=request.trace,
@@ -64,6 +75,20 @@ def _result(views: MemoryViews, result: Result) -> RecalledMemory:
 def _entities(views: MemoryViews) -> dict[str, RecalledEntity]:
     ids = {name: entity_id for named in views.names.values() for name, entity_id in named.items()}
     return {name: RecalledEntity(entity_id=entity_id, canonical_name=name) for name, entity_id in ids.items()}
+
+
+def _add_source_facts(
+    db: Session, response: RecallResponse, found: list[Memory], wanted: TagFilter | None, options: SourceFactOptions
+) -> None:
+    built = [memory for memory in found if memory.kind == "observation"]
+    behind, response.source_facts_truncated = source_facts(
+        db, built, wanted, options.max_tokens, options.max_tokens_per_observation
+    )
+    facts = [fact for own in behind.values() for fact in own]
+    views = MemoryViews(db, facts, named=False)
+    response.source_facts = {fact.id: RecalledMemory(**views.cited(fact)) for fact in facts}
+    for result, memory in zip(response.results, found, strict=True):
+        result.source_fact_ids = [fact.id for fact in behind[memory.number]] if memory.number in behind else None
 
 
 def _chunks(db: Session, leading: list[Memory], max_tokens: int) -> dict[str, RecalledChunk]:

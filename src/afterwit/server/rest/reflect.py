@@ -9,6 +9,7 @@ from afterwit.server.wire.recall import CitedMemory
 from afterwit.server.wire.reflect import (
     AppliedDirective,
     BasedOn,
+    CitedMentalModel,
     ReflectInclude,
     ReflectRequest,
     ReflectResponse,
@@ -33,12 +34,17 @@ def reflect(access: InBank, request: ReflectRequest) -> ReflectResponse:
         max_tokens=request.max_tokens,
         response_schema=request.response_schema,
         all_directives=request.apply_all_directives,
+        with_mental_models=not request.exclude_mental_models,
+        without_models=tuple(request.exclude_mental_model_ids or ()),
+        observation_tokens=request.reflect_search_observations_max_tokens,
+        observation_entities=request.reflect_search_observations_include_entities,
     )
     reflection = access.engine.reflector.reflect(bank, question)
     with access.engine.store.read(bank) as db:
         return ReflectResponse(
             text=reflection.text,
             based_on=None if include.facts is None else _based_on(db, reflection),
+            unverified=reflection.unverified,
             structured_output=reflection.structured_output,
             structured_output_error=reflection.structured_output_error,
             usage=Usage.of(sum((call.tokens for call in reflection.model_calls), Tokens())),
@@ -50,6 +56,10 @@ def _based_on(db: Session, reflection: Reflection) -> BasedOn:
     views = MemoryViews(db, reflection.memories, named=False)
     return BasedOn(
         memories=[CitedMemory(**views.cited(memory)) for memory in reflection.memories],
+        mental_models=[
+            CitedMentalModel(id=each.id, text=each.content, context=each.source_query)
+            for each in reflection.mental_models
+        ],
         directives=[
             AppliedDirective(id=each.id, name=each.name, content=each.content) for each in reflection.directives
         ],

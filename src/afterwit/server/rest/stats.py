@@ -8,7 +8,7 @@ from afterwit.domain.time import now
 from afterwit.server.rest.common import InBank, Paged, Search, new_router, page_fields
 from afterwit.server.wire.banks import BankStats, Growth, GrowthBucket, TagCount
 from afterwit.server.wire.common import Page
-from afterwit.store import stats, tags
+from afterwit.store import observations, stats, tags
 from afterwit.store.schema import EPOCH
 
 router = new_router()
@@ -27,7 +27,7 @@ _STEPS: dict[ChartPeriod, tuple[str, int]] = {
 @router.get("/stats")
 def get_stats(bank: InBank) -> BankStats:
     with bank.read() as db:
-        counts = stats.of_bank(db)
+        counts, (waiting, failed) = stats.of_bank(db), observations.backlog(db)
     by_kind = sum(map(Counter, counts.links.values()), Counter[str]())
     return BankStats(
         bank_id=bank.bank_id,
@@ -42,6 +42,9 @@ def get_stats(bank: InBank) -> BankStats:
         failed_operations=counts.operations.get("failed", 0),
         operations_by_status=counts.operations,
         last_memory_write_at=db.bank.last_write_at,
+        last_consolidated_at=db.bank.last_consolidated_at,
+        pending_consolidation=waiting if db.bank.config.enable_observations else 0,
+        failed_consolidation=failed,
         total_observations=counts.memories.get("observation", 0),
     )
 
@@ -60,9 +63,11 @@ def get_growth(
 
 
 @router.get("/tags")
-def list_tags(bank: InBank, paging: Paged, q: Search = None) -> Page[TagCount]:
+def list_tags(
+    bank: InBank, paging: Paged, q: Search = None, source: Literal["memories", "mental_models"] = "memories"
+) -> Page[TagCount]:
     with bank.read() as db:
-        found = tags.page(db, q, paging)
+        found = tags.page(db, q, paging, of_models=source == "mental_models")
     items = [TagCount(tag=tag, count=count) for tag, count in found.items]
     return Page[TagCount](items=items, **page_fields(found, paging))
 

@@ -4,10 +4,13 @@ from collections.abc import Sequence
 from typing import Any
 
 from afterwit.domain.errors import NotFound
-from afterwit.domain.memory import Memory
-from afterwit.server.wire.memories import MemoryDetail, MemoryRow
-from afterwit.store import documents, entities, links
+from afterwit.domain.memory import EVIDENCE, Memory
+from afterwit.server.wire.memories import MemoryDetail, MemoryRow, ObservationChange, Quote
+from afterwit.server.wire.recall import CitedMemory
+from afterwit.store import documents, entities, links, memories, observations
 from afterwit.store.session import Session
+
+_NAMING_SOURCES = 8
 
 
 class MemoryViews:
@@ -16,8 +19,7 @@ class MemoryViews:
     def __init__(self, db: Session, found: Sequence[Memory], *, named: bool = True, scoped: bool = False) -> None:
         self._bank_id = db.bank.id
         self._places = documents.chunk_places(db, {memory.chunk for memory in found if memory.chunk})
-        self.sources = links.source_ids(db, [memory.number for memory in found if memory.kind != "passage"])
-        self.names = entities.names(db, [memory.number for memory in found], scoped=scoped) if named else {}
+        self.names = _names(db, found, scoped) if named else {}
 
     def cited(self, memory: Memory) -> dict[str, Any]:
         place = self._places.get(memory.chunk or 0)
@@ -33,25 +35,50 @@ class MemoryViews:
             "chunk_id": chunk_id(self._bank_id, str(memory.document_id), place[0]) if place else None,
             "tags": memory.tags,
             "metadata": memory.metadata,
+            "superseded_at": memory.superseded_at,
+            "proof_count": memory.proof_count,
         }
 
     def entities(self, memory: Memory) -> list[str]:
         return list(self.names.get(memory.number, ()))
 
+
+class StoredViews(MemoryViews):
+    """The fuller shapes of the routes that list and read memories."""
+
+    def __init__(self, db: Session, found: Sequence[Memory], *, scoped: bool = False) -> None:
+        super().__init__(db, found, scoped=scoped)
+        self._sources = links.source_ids(db, [each.number for each in found if each.kind != "passage"])
+        self._successors = memories.by_number(db, {each.superseded_by for each in found if each.superseded_by})
+        self._failures = observations.failures(db, [each.number for each in found])
+
     def row(self, memory: Memory) -> MemoryRow:
         return MemoryRow(**self._stored(memory), fact_type=memory.type, entities=", ".join(self.entities(memory)))
 
-    def detail(self, memory: Memory) -> MemoryDetail:
-        scopes = memory.observation_scopes
+    def detail(self, db: Session, memory: Memory) -> MemoryDetail:
+        cited = sorted(links.leaving(db, [memory.number], "cites", *EVIDENCE), key=lambda link: link.target)
+        sources = memories.by_number(db, [link.target for link in cited])
+        cited = [link for link in cited if link.target in sources]
+        views = MemoryViews(db, list(sources.values()), named=False)
         return MemoryDetail(
             **self._stored(memory),
             entities=self.entities(memory),
-            observation_scopes=scopes,
+            observation_scopes=memory.observation_scopes,
             relations=memory.relations,
+            history=history_of(db, memory),
+            source_memories=[
+                CitedMemory(**views.cited(sources[link.target])) for link in cited if link.kind != "weakens"
+            ],
+            evidence=[
+                Quote(memory_id=sources[link.target].id, quote=link.quote, stance=link.kind)
+                for link in cited
+                if link.quote
+            ],
         )
 
     def _stored(self, memory: Memory) -> dict[str, Any]:
         place = self._places.get(memory.chunk or 0)
+        successor = self._successors.get(memory.superseded_by or 0)
         return self.cited(memory) | {
             "context": memory.context or "",
             "date": memory.date.isoformat() if memory.date else "",
@@ -61,10 +88,38 @@ class MemoryViews:
             "edited_at": memory.edited_at,
             "updated_at": memory.updated_at,
             "kind": memory.kind,
-            "source_memory_ids": self.sources.get(memory.number, []),
+            "superseded_by": successor.id if successor else None,
+            "expires_at": memory.expires_at,
+            "consolidated_at": memory.consolidated_at,
+            "consolidation_failed_at": self._failures.get(memory.number),
+            "source_memory_ids": self._sources.get(memory.number, []),
             "speaker": memory.speaker,
             "span": (place[1] + memory.span_start, place[1] + memory.span_end) if place else None,
         }
+
+
+def _names(db: Session, found: Sequence[Memory], scoped: bool) -> dict[int, dict[str, str]]:
+    """An observation has no mentions of its own, and takes those of its sources that its text holds."""
+    built = {each.number: each for each in found if each.kind == "observation"}
+    supports = links.newest_leaving(db, built.keys(), "supports", _NAMING_SOURCES) if built else []
+    names = entities.names(db, [each.number for each in found], scoped=scoped)
+    theirs = entities.names(db, [link.target for link in supports], scoped=True) if supports else {}
+    for link in supports:
+        text = built[link.source].text.casefold()
+        names[link.source] |= {name: key for name, key in theirs[link.target].items() if name.casefold() in text}
+    return names
+
+
+def history_of(db: Session, memory: Memory) -> list[ObservationChange]:
+    return [
+        ObservationChange(
+            change=each.change,
+            previous_text=each.previous_text,
+            new_source_memory_ids=each.source_ids,
+            changed_at=each.changed_at,
+        )
+        for each in observations.history(db, memory.number)
+    ]
 
 
 def chunk_id(bank_id: str, document_id: str, position: int) -> str:

@@ -2,7 +2,11 @@
 
 from typing import Generic
 
+from pydantic import Field
+
+from afterwit.domain import limits
 from afterwit.server.wire.common import Json, Shape, T, Time
+from afterwit.server.wire.forget import Name
 from afterwit.server.wire.memories import MemoryRow
 
 
@@ -65,3 +69,11 @@ class MemoryGraph(Shape):
     table_rows: list[MemoryRow]
     total_units: int
     limit: int
+
+
+class Merge(Shape):
+    entity_ids: list[str] = Field(min_length=1, max_length=limits.ENTITIES)
+
+
+class NewAliases(Shape):
+    names: list[Name] = Field(min_length=1, max_length=limits.ENTITIES)

@@ -1,10 +1,12 @@
 """Listing, reading and editing memories."""
 
 from typing import Annotated, Literal
+from uuid import UUID
 
 from pydantic import BeforeValidator, Field
 
 from afterwit.domain import limits
+from afterwit.domain.memory import Change
 from afterwit.server.wire.common import GivenTime, Scopes, Shape, Time
 from afterwit.server.wire.recall import CitedMemory
 from afterwit.server.wire.retain import EntityName
@@ -25,7 +27,6 @@ class StoredMemory(CitedMemory):
     updated_at: Time | None = None
     consolidated_at: Time | None = None
     consolidation_failed_at: Time | None = None
-    proof_count: int = 1
     source_memory_ids: list[str] = []
     kind: str
     """Afterwit's addition: `passage`, `fact` or `observation`."""
@@ -33,6 +34,24 @@ class StoredMemory(CitedMemory):
     """Afterwit's addition."""
     span: tuple[int, int] | None = None
     """Afterwit's addition: where its source is in the document's text, in code points."""
+    superseded_by: str | None = None
+    """Afterwit's addition: the id of the memory that replaced it."""
+    expires_at: Time | None = None
+    """Afterwit's addition."""
+
+
+class ObservationChange(Shape):
+    change: Change
+    previous_text: str
+    new_source_memory_ids: list[str]
+    changed_at: Time
+
+
+class Quote(Shape):
+    memory_id: str
+    quote: str
+    stance: str
+    """`supports` or `weakens`."""
 
 
 class MemoryRow(StoredMemory):
@@ -43,6 +62,10 @@ class MemoryRow(StoredMemory):
 class MemoryDetail(StoredMemory):
     entities: list[str] = []
     observation_scopes: Scopes | None = None
+    history: list[ObservationChange] = []
+    source_memories: list[CitedMemory] = []
+    evidence: list[Quote] = []
+    """Afterwit's addition: an observation's exact quotes."""
     relations: list[list[str]] = []
     """Afterwit's addition: subject, relation and object."""
 
@@ -60,3 +83,9 @@ class MemoryUpdate(Shape):
     resolve_entities: bool = True
     state: State | None = None
     reason: str | None = Field(None, max_length=limits.CONTEXT_CHARACTERS)
+
+
+class Supersession(Shape):
+    by: UUID
+    at: GivenTime | None = None
+    """By default, when the successor's event took place."""

@@ -86,6 +86,9 @@ class CitedMemory(Shape):
     tags: list[str] = []
     metadata: dict[str, str] = {}
     attachments: list[Json] | None = None
+    superseded_at: Time | None = None
+    """Afterwit's addition: since when it has been outdated."""
+    proof_count: int = 1
 
 
 class RecalledMemory(CitedMemory):

@@ -26,6 +26,10 @@ class ReflectRequest(Scoped):
     include: ReflectInclude | None = None
     response_schema: Json | None = None
     apply_all_directives: bool = False
+    exclude_mental_models: bool = False
+    exclude_mental_model_ids: list[str] | None = None
+    reflect_search_observations_max_tokens: int | None = Field(None, ge=1, le=limits.RESULT_TOKENS)
+    reflect_search_observations_include_entities: bool | None = None
     fact_types: list[MemoryType] | None = Field(None, min_length=1)
 
     @field_validator("response_schema")
@@ -80,3 +84,5 @@ class ReflectResponse(Shape):
     structured_output_error: str | None = None
     usage: Usage | None = None
     trace: ReflectTrace | None = None
+    unverified: list[str] = []
+    """Afterwit's addition: names in the answer that occur in none of the evidence."""

@@ -74,6 +74,8 @@ class RetainItem(Content):
     tags: TagList | None = None
     observation_scopes: Scopes | None = None
     update_mode: Literal["replace", "append"] | None = None
+    expires_at: GivenTime | None = None
+    """Afterwit's addition: when the item is to be forgotten."""
     facts: list[FactInput] | None = Field(None, max_length=limits.FACTS)
     """Afterwit's addition: facts that the caller extracted from the content."""
 
@@ -97,6 +99,7 @@ class RetainItem(Content):
             observation_scopes=self.observation_scopes,
             strategy=self.strategy,
             append=self.update_mode == "append",
+            expires_at=self.expires_at,
             facts=tuple(each.fact() for each in self.facts or ()),
         )
 

@@ -24,6 +24,7 @@ def upgrade() -> None:
         sa.Column("created_at", sa.BigInteger(), nullable=False),
         sa.Column("updated_at", sa.BigInteger(), nullable=False),
         sa.Column("last_write_at", sa.BigInteger()),
+        sa.Column("last_consolidated_at", sa.BigInteger()),
         sa.PrimaryKeyConstraint("key", name="banks_pk"),
         sa.UniqueConstraint("tenant", "id", name="banks_tenant_id_uq"),
         sqlite_autoincrement=True,
@@ -113,6 +114,14 @@ def upgrade() -> None:
         sa.Column("edited_at", sa.BigInteger()),
         sa.Column("invalidated_at", sa.BigInteger()),
         sa.Column("invalidation_reason", sa.Text()),
+        sa.Column("expires_at", sa.BigInteger()),
+        sa.Column("superseded_at", sa.BigInteger()),
+        sa.Column("superseded_by", sa.BigInteger()),
+        sa.Column("consolidated_at", sa.BigInteger()),
+        sa.Column("claim", sa.BigInteger(), nullable=False),
+        sa.Column("origin", sa.BigInteger()),
+        sa.Column("proof_count", sa.Integer(), nullable=False),
+        sa.Column("doubt_count", sa.Integer(), nullable=False),
         sa.Column("tokens", sa.Integer(), nullable=False),
         sa.Column("embedder", sa.BigInteger(), nullable=False),
         sa.Column("vector", sa.LargeBinary(), nullable=False),
@@ -127,8 +136,60 @@ def upgrade() -> None:
     )
     op.create_index("memories_by_chunk", "memories", ["bank", "chunk"])
     op.create_index("memories_by_document", "memories", ["bank", "document_id", "number"])
+    op.create_index(
+        "memories_by_expiry",
+        "memories",
+        ["expires_at"],
+        sqlite_where=sa.text("expires_at IS NOT NULL"),
+        postgresql_where=sa.text("expires_at IS NOT NULL"),
+    )
+    op.create_index(
+        "memories_by_successor",
+        "memories",
+        ["bank", "superseded_by"],
+        sqlite_where=sa.text("superseded_by IS NOT NULL"),
+        postgresql_where=sa.text("superseded_by IS NOT NULL"),
+    )
     op.create_index("memories_by_thread", "memories", ["bank", "thread", "number"])
     op.create_index("memories_by_version", "memories", ["bank", "version"])
+    op.create_table(
+        "mental_models",
+        sa.Column("bank", BANK_KEY, nullable=False),
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("source_query", sa.Text(), nullable=False),
+        sa.Column("tags", SEARCHABLE, nullable=False),
+        sa.Column("max_tokens", sa.Integer(), nullable=False),
+        sa.Column("trigger", sa.JSON(), nullable=False),
+        sa.Column("is_page", sa.Boolean(), nullable=False),
+        sa.Column("edition", sa.BigInteger()),
+        sa.Column("written_for", sa.BigInteger(), nullable=False),
+        sa.Column("is_stale", sa.Boolean(), nullable=False),
+        sa.Column("failures", sa.Integer(), nullable=False),
+        sa.Column("error", sa.Text()),
+        sa.Column("next_refresh_at", sa.BigInteger()),
+        sa.Column("next_full_refresh_at", sa.BigInteger()),
+        sa.Column("last_refreshed_at", sa.BigInteger()),
+        sa.Column("last_full_refreshed_at", sa.BigInteger()),
+        sa.Column("last_refresh_failed_at", sa.BigInteger()),
+        sa.Column("created_at", sa.BigInteger(), nullable=False),
+        sa.ForeignKeyConstraint(["bank"], ["banks.key"], name="mental_models_bank_fk", ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("bank", "id", name="mental_models_pk"),
+    )
+    op.create_index(
+        "mental_models_due",
+        "mental_models",
+        ["next_refresh_at"],
+        sqlite_where=sa.text("next_refresh_at IS NOT NULL"),
+        postgresql_where=sa.text("next_refresh_at IS NOT NULL"),
+    )
+    op.create_index(
+        "mental_models_due_in_full",
+        "mental_models",
+        ["next_full_refresh_at"],
+        sqlite_where=sa.text("next_full_refresh_at IS NOT NULL"),
+        postgresql_where=sa.text("next_full_refresh_at IS NOT NULL"),
+    )
     op.create_table(
         "model_calls",
         sa.Column("bank", BANK_KEY, nullable=False),
@@ -148,6 +209,13 @@ def upgrade() -> None:
         sa.Column("memory_ids", SEARCHABLE, nullable=False),
         sa.ForeignKeyConstraint(["bank"], ["banks.key"], name="model_calls_bank_fk", ondelete="CASCADE"),
         sa.PrimaryKeyConstraint("bank", "id", name="model_calls_pk"),
+    )
+    op.create_index(
+        "model_calls_by_document",
+        "model_calls",
+        ["bank", "document_id"],
+        sqlite_where=sa.text("document_id IS NOT NULL"),
+        postgresql_where=sa.text("document_id IS NOT NULL"),
     )
     op.create_index("model_calls_by_time", "model_calls", ["bank", "started_at"])
     op.create_table(
@@ -189,6 +257,20 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("bank", "version", "number", name="tombstones_pk"),
     )
     op.create_table(
+        "aliases",
+        sa.Column("bank", BANK_KEY, nullable=False),
+        sa.Column("key", sa.Text(), nullable=False),
+        sa.Column("entity", sa.BigInteger(), nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("is_given", sa.Boolean(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["bank", "entity"], ["entities.bank", "entities.number"], name="aliases_bank_entity_fk", ondelete="CASCADE"
+        ),
+        sa.ForeignKeyConstraint(["bank"], ["banks.key"], name="aliases_bank_fk", ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("bank", "key", name="aliases_pk"),
+    )
+    op.create_index("aliases_by_entity", "aliases", ["bank", "entity"])
+    op.create_table(
         "chunks",
         sa.Column("bank", BANK_KEY, nullable=False),
         sa.Column("number", sa.BigInteger(), nullable=False),
@@ -208,6 +290,24 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("bank", "number", name="chunks_pk"),
     )
     op.create_index("chunks_by_document", "chunks", ["bank", "document_id", "position"])
+    op.create_table(
+        "editions",
+        sa.Column("bank", BANK_KEY, nullable=False),
+        sa.Column("number", sa.BigInteger(), nullable=False),
+        sa.Column("model", sa.Text(), nullable=False),
+        sa.Column("replaced_at", sa.BigInteger()),
+        sa.Column("content", sa.Text(), nullable=False),
+        sa.Column("reflect_response", sa.JSON()),
+        sa.ForeignKeyConstraint(
+            ["bank", "model"],
+            ["mental_models.bank", "mental_models.id"],
+            name="editions_bank_model_fk",
+            ondelete="CASCADE",
+        ),
+        sa.ForeignKeyConstraint(["bank"], ["banks.key"], name="editions_bank_fk", ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("bank", "number", name="editions_pk"),
+    )
+    op.create_index("editions_by_model", "editions", ["bank", "model", "number"])
     op.create_table(
         "links",
         sa.Column("bank", BANK_KEY, nullable=False),
@@ -242,3 +342,76 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("bank", "memory", "entity", name="mentions_pk"),
     )
     op.create_index("mentions_by_entity", "mentions", ["bank", "entity", "key"])
+    op.create_table(
+        "nodes",
+        sa.Column("bank", BANK_KEY, nullable=False),
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("parent", sa.Text()),
+        sa.Column("model", sa.Text()),
+        sa.Column("created_at", sa.BigInteger(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["bank", "model"],
+            ["mental_models.bank", "mental_models.id"],
+            name="nodes_bank_model_fk",
+            ondelete="CASCADE",
+        ),
+        sa.ForeignKeyConstraint(["bank"], ["banks.key"], name="nodes_bank_fk", ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("bank", "id", name="nodes_pk"),
+    )
+    op.create_index("nodes_by_model", "nodes", ["bank", "model"])
+    op.create_table(
+        "revisions",
+        sa.Column("bank", BANK_KEY, nullable=False),
+        sa.Column("memory", sa.BigInteger(), nullable=False),
+        sa.Column("number", sa.BigInteger(), nullable=False),
+        sa.Column("change", sa.Text(), nullable=False),
+        sa.Column("previous_text", sa.Text(), nullable=False),
+        sa.Column("source_ids", sa.JSON(), nullable=False),
+        sa.Column("changed_at", sa.BigInteger(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["bank", "memory"],
+            ["memories.bank", "memories.number"],
+            name="revisions_bank_memory_fk",
+            ondelete="CASCADE",
+        ),
+        sa.ForeignKeyConstraint(["bank"], ["banks.key"], name="revisions_bank_fk", ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("bank", "memory", "number", name="revisions_pk"),
+    )
+    op.create_table(
+        "unconsolidated",
+        sa.Column("bank", BANK_KEY, nullable=False),
+        sa.Column("memory", sa.BigInteger(), nullable=False),
+        sa.Column("scope", sa.BigInteger(), nullable=False),
+        sa.Column("tags", sa.JSON(), nullable=False),
+        sa.Column("failed_at", sa.BigInteger()),
+        sa.ForeignKeyConstraint(
+            ["bank", "memory"],
+            ["memories.bank", "memories.number"],
+            name="unconsolidated_bank_memory_fk",
+            ondelete="CASCADE",
+        ),
+        sa.ForeignKeyConstraint(["bank"], ["banks.key"], name="unconsolidated_bank_fk", ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("bank", "memory", "scope", name="unconsolidated_pk"),
+    )
+    op.create_table(
+        "edition_sources",
+        sa.Column("bank", BANK_KEY, nullable=False),
+        sa.Column("edition", sa.BigInteger(), nullable=False),
+        sa.Column("memory", sa.BigInteger(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["bank", "edition"],
+            ["editions.bank", "editions.number"],
+            name="edition_sources_bank_edition_fk",
+            ondelete="CASCADE",
+        ),
+        sa.ForeignKeyConstraint(
+            ["bank", "memory"],
+            ["memories.bank", "memories.number"],
+            name="edition_sources_bank_memory_fk",
+            ondelete="CASCADE",
+        ),
+        sa.ForeignKeyConstraint(["bank"], ["banks.key"], name="edition_sources_bank_fk", ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("bank", "edition", "memory", name="edition_sources_pk"),
+    )
+    op.create_index("edition_sources_by_memory", "edition_sources", ["bank", "memory"])

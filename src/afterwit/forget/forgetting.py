@@ -1,0 +1,107 @@
+"""Forgetting by document, memory, tag or entity, and when an item expires."""
+
+import json
+from collections import Counter
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+from afterwit.domain.bank import Bank
+from afterwit.domain.errors import InvalidInput
+from afterwit.domain.filters import Tags
+from afterwit.domain.memory import Memory
+from afterwit.forget import source
+from afterwit.forget.names import Names
+from afterwit.retain import withdraw
+from afterwit.retain.withdraw import Tally
+from afterwit.store import banks, documents, entities, links, memories
+from afterwit.store.database import Store
+from afterwit.store.session import Write
+from afterwit.text.terms import says_all_of
+
+_SAMPLES = 20
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Target:
+    """All that any of these selects."""
+
+    document_ids: Sequence[str] = ()
+    memory_ids: Sequence[str] = ()
+    tags: Sequence[str] = ()
+    entities: Sequence[str] = ()
+    """Names or ids."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Receipt:
+    tally: Tally
+    document_ids: list[str]
+    """Those deleted whole."""
+    samples: list[str]
+    """Some of the texts that would go. Only a dry run has them."""
+    remaining: list[str]
+    """What the bank's owner wrote that still holds a forgotten name."""
+
+
+class _Rehearsal(Exception):
+    """Rolls a dry run back."""
+
+
+def forget(store: Store, bank: Bank, target: Target, *, dry_run: bool = False) -> Receipt:
+    """A dry run does all of the same work and rolls it back, so its receipt is the real one's."""
+    with suppress(_Rehearsal), store.write(bank) as db:
+        receipt = _forget(db, target, _SAMPLES if dry_run else 0)
+        if dry_run:
+            raise _Rehearsal
+    return receipt
+
+
+def expire(store: Store) -> None:
+    with store.transaction() as connection:
+        keys = memories.banks_with_expired(connection)
+    for bank in filter(None, (banks.by_key(store, key) for key in keys)):
+        with store.write(bank) as db:
+            source.erase(db, memories.expired(db), [], None)
+
+
+def _forget(db: Write, target: Target, samples: int) -> Receipt:
+    names = Names.of(db, target.entities) if target.entities else None
+    tagged = Tags(frozenset(target.tags), "any_strict") if target.tags else None
+    doomed = [each for memory_id in target.memory_ids for each in _with_its_source(db, memories.get(db, memory_id))]
+    doomed += memories.of_documents(db, target.document_ids)
+    doomed += memories.tagged(db, tagged) if tagged else []
+    doomed += names.memories(db) if names else []
+    whole = {*target.document_ids, *(names.documents(db) if names else ())}
+    chunks = documents.chunks_where(db, tags=tagged) if tagged else []
+    before = documents.ids(db)
+
+    tally = Counter(queued_items=withdraw.drop_queued_items(db, lambda item: _selects(item, target, names)))
+    tally += withdraw.delete_documents(db, whole)
+    tally += source.erase(db, list(memories.by_number(db, {each.number for each in doomed}).values()), chunks, names)
+    if names:
+        tally["entities"] += entities.remove(db, names.entities)
+        tally["mental_models"] += names.withdraw_editions(db)
+    texts = dict.fromkeys(each.text for each in doomed if each.kind != "observation")
+    return Receipt(
+        tally=tally,
+        document_ids=sorted(before - documents.ids(db)),
+        samples=list(texts)[:samples],
+        remaining=names.remaining(db) if names else [],
+    )
+
+
+def _with_its_source(db: Write, memory: Memory) -> list[Memory]:
+    """A fact goes with the passages that say the same, or recall would go on giving those."""
+    if memory.kind == "observation":
+        raise InvalidInput("an observation follows from its sources; forget those instead")
+    cited = memories.by_number(db, [link.target for link in links.leaving(db, [memory.number], "cites")]).values()
+    # An edited fact no longer shows what it was made from, so all of that goes.
+    return [memory, *(each for each in cited if memory.edited_at or says_all_of(memory.text, each.words))]
+
+
+def _selects(item: dict[str, Any], target: Target, names: Names | None) -> bool:
+    return bool(set(item["tags"]) & set(target.tags)) or bool(
+        names and names.are_in(json.dumps(item, ensure_ascii=False))
+    )

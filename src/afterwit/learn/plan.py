@@ -1,0 +1,62 @@
+"""What one batch of new memories does to the observations of its scope."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from afterwit.domain.memory import Encoding, Memory
+from afterwit.domain.scopes import Scope
+
+
+@dataclass(frozen=True, slots=True)
+class Proof:
+    memory: Memory
+    quote: str
+    stance: Literal["supports", "weakens"] = "supports"
+    restates: bool = False
+
+
+@dataclass(slots=True)
+class Belief:
+    """An observation, stored or new, and what the batch adds to it."""
+
+    text: str
+    stored: Memory | None = None
+    sources: list[Memory] = field(default_factory=list)
+    """What supported it before."""
+    proofs: list[Proof] = field(default_factory=list)
+    encoding: Encoding | None = None
+    """Of `text`, where that is new."""
+
+    @property
+    def supporters(self) -> list[Memory]:
+        return [*self.sources, *(proof.memory for proof in self.proofs if proof.stance == "supports")]
+
+
+@dataclass(slots=True)
+class Batch:
+    scope: Scope
+    memories: list[Memory]
+    encodings: dict[int, Encoding]
+    beliefs: dict[int, Belief]
+    """The stored observations that are near these memories, by number."""
+    nearest: dict[int, dict[int, float]]
+    """For each memory, the numbers of its nearest observations, with their cosines."""
+    room: float
+    """How many more observations the scope may hold."""
+    created: list[Belief] = field(default_factory=list)
+    updates: list[tuple[Memory, Memory]] = field(default_factory=list)
+    """Earlier and later, where the later seems to bring newer word. This orders results, and retires nothing."""
+    replacements: list[tuple[Memory, Memory]] = field(default_factory=list)
+    """Earlier and later, where a model proposed that and code agreed."""
+    refused: int = 0
+
+    def create(self, belief: Belief) -> bool:
+        if has_room := len(self.created) < self.room:
+            self.created.append(belief)
+        return has_room
+
+
+def in_time_order(first: Memory, second: Memory) -> tuple[Memory, Memory]:
+    """By when the events took place. Arrival decides only between those of the same moment."""
+    earlier, later = sorted((first, second), key=lambda each: (each.date or each.created_at, each.number))
+    return earlier, later

@@ -1,0 +1,59 @@
+"""Consolidation by code alone: restatements of one claim become one observation, in the words first used."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from afterwit.domain.memory import Memory
+from afterwit.index.similar import cosines, vector_of
+from afterwit.learn.plan import Batch, Belief, Proof, in_time_order
+from afterwit.text.claims import may_replace, same_claim
+
+NEAREST = 5
+_RELATED = 0.35
+_ALIKE = 0.7
+# A long passage makes several claims, and newer word on one says nothing about the rest.
+_ONE_CLAIM_CHARACTERS = 160
+
+
+def strengthen(batch: Batch, memory: Memory) -> bool:
+    """Add a memory to the observation that it restates, if there is one."""
+    for belief, similarity in _near(batch, memory):
+        if similarity >= _ALIKE and same_claim(_text(belief), memory.text + memory.date_note, similarity=similarity):
+            belief.proofs.append(Proof(memory, memory.text, restates=True))
+            return True
+    return False
+
+
+def echo(batch: Batch, memory: Memory) -> None:
+    proof = Proof(memory, memory.text, restates=True)
+    batch.create(Belief(memory.text, proofs=[proof], encoding=batch.encodings[memory.number]))
+
+
+def note_updates(batch: Batch, memory: Memory) -> None:
+    if len(memory.text) > _ONE_CLAIM_CHARACTERS:
+        return
+    for belief, similarity in _near(batch, memory):
+        if similarity < _RELATED or any(each.number == memory.number for each in belief.supporters):
+            continue
+        for other in (each for each in belief.supporters[-NEAREST:] if len(each.text) <= _ONE_CLAIM_CHARACTERS):
+            earlier, later = in_time_order(other, memory)
+            if may_replace(earlier.text, later.text):
+                batch.updates.append((earlier, later))
+
+
+def _near(batch: Batch, memory: Memory) -> Iterator[tuple[Belief, float]]:
+    near = [
+        (batch.beliefs[number], cosine)
+        for number, cosine in batch.nearest[memory.number].items()
+        if number in batch.beliefs
+    ]
+    own = batch.encodings[memory.number]
+    if new := [each for each in batch.created if each.encoding and each.encoding.embedder == own.embedder]:
+        vectors = np.stack([vector_of(each.encoding) for each in new if each.encoding])
+        near += zip(new, cosines(vectors, vector_of(own)).tolist(), strict=True)
+    yield from sorted(near, key=lambda entry: -entry[1])[:NEAREST]
+
+
+def _text(belief: Belief) -> str:
+    return belief.text + (belief.stored or belief.proofs[0].memory).date_note

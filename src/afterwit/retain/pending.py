@@ -1,0 +1,60 @@
+"""Handing work to the background learner. It is queued in the transaction that caused it, so none is ever missed."""
+
+from collections.abc import Collection, Iterable
+from datetime import timedelta
+from typing import Any
+
+from afterwit.domain import limits
+from afterwit.domain.config import BankConfig
+from afterwit.domain.memory import Memory, Trait
+from afterwit.domain.operation import Operation
+from afterwit.domain.scopes import Scope, scopes_of
+from afterwit.domain.time import now
+from afterwit.store import observations, operations
+from afterwit.store.session import Write
+
+CONSOLIDATE, REFRESH = "consolidation", "refresh_mental_model"
+# Both kinds of job share a queue, so a mental model is rewritten after the observations that it will read.
+_QUEUE = "learn"
+# A burst of retains is consolidated together.
+_SETTLING = timedelta(seconds=0.25)
+
+
+def offer(db: Write, found: Iterable[Memory]) -> None:
+    """Queue memories for consolidation, in each of their scopes."""
+    config = db.bank.config
+    evidence = (each for each in found if _is_evidence(config, each))
+    requeue(db, [(each.number, scope) for each in evidence for scope in _scopes(config, each)])
+
+
+def requeue(db: Write, waiting: Collection[tuple[int, Scope]]) -> None:
+    config = db.bank.config
+    observations.enqueue(db, waiting)
+    if waiting and config.enable_observations and config.enable_auto_consolidation:
+        consolidate(db)
+
+
+def consolidate(db: Write, scopes: Collection[Scope] | None = None) -> tuple[Operation, bool]:
+    payload = None if scopes is None else {"scopes": sorted(map(list, scopes))}
+    job = Operation(type=CONSOLIDATE, lane="think", queue=_QUEUE, payload=payload, due_at=now() + _SETTLING)
+    return operations.add_once(db, job)
+
+
+def refresh(db: Write, model_id: str, *, full: bool = False) -> Operation:
+    payload: dict[str, Any] | None = {"full": True} if full else None
+    job = Operation(type=REFRESH, lane="think", queue=_QUEUE, subject=model_id, payload=payload)
+    return operations.add_once(db, job)[0]
+
+
+def _is_evidence(config: BankConfig, memory: Memory) -> bool:
+    """A passage that a model has read speaks through its facts."""
+    if memory.kind == "observation" or memory.invalidated_at or memory.traits & Trait.SYSTEM:
+        return False
+    return memory.kind == "fact" or not memory.extracted_at or config.extraction_mode(memory.strategy) == "verbatim"
+
+
+def _scopes(config: BankConfig, memory: Memory) -> list[Scope]:
+    rule = memory.observation_scopes or config.default_observation_scopes
+    # Retain refuses this many, but labels or a retag can add more. The narrowest scope is the safe one.
+    too_many = rule == "all_combinations" and len(memory.tags) > limits.COMBINED_TAGS
+    return scopes_of(memory.tags, "combined" if too_many else rule)

@@ -1,0 +1,163 @@
+"""Knowledge pages."""
+
+from typing import Annotated
+
+from fastapi import Query
+
+from afterwit.domain.errors import NotFound
+from afterwit.domain.filters import TagFilter, matches, resolve_fuzzy
+from afterwit.domain.mental_model import MentalModel, Node
+from afterwit.learn import pages
+from afterwit.reflect import standing
+from afterwit.server.rest.common import BANK, InBank, Tagged, new_router
+from afterwit.server.rest.mental_models import changes_to, given
+from afterwit.server.wire.directives import Gone
+from afterwit.server.wire.pages import (
+    NewFolder,
+    NewPage,
+    NodeUpdate,
+    PageCreated,
+    PageDetail,
+    PageFile,
+    PageFiles,
+    PageHit,
+    PageHits,
+    Tree,
+    TreeNode,
+)
+from afterwit.store import mental_models, nodes
+from afterwit.store.session import Session
+from afterwit.text.terms import query_terms, terms
+
+router = new_router(BANK + "/knowledge-base")
+
+_SNIPPET_CHARACTERS = 300
+_WORTH_LISTING = 0.12
+
+
+@router.get("/tree")
+def get_tree(bank: InBank, tagged: Tagged) -> Tree:
+    with bank.read() as db:
+        tree, by_id = nodes.every(db), _visible_models(db, tagged, with_content=False)
+    # Under a filter, a folder shows only if it leads to a page that does.
+    shown = {each for node in tree.values() if node.model in by_id or not tagged for each in pages.lineage(tree, node)}
+    views = {node.id: _node(node, by_id.get(node.model or "")) for node in tree.values() if node.id in shown}
+    for view in views.values():
+        if view.parent_id:
+            views[view.parent_id].children.append(view)
+    return Tree(roots=[view for view in views.values() if not view.parent_id])
+
+
+@router.post("/folders", status_code=201)
+def create_folder(bank: InBank, request: NewFolder) -> TreeNode:
+    with bank.engine.store.write(bank.ensure()) as db:
+        return _node(pages.create_folder(db, request.name, request.parent_id), None)
+
+
+@router.post("/pages", status_code=201)
+def create_page(bank: InBank, request: NewPage) -> PageCreated:
+    model = MentalModel(
+        name=request.name,
+        source_query=request.source_query,
+        tags=tuple(request.tags or ()),
+        max_tokens=request.max_tokens or pages.MAX_TOKENS,
+    )
+    with bank.engine.store.write(bank.ensure()) as db:
+        page, operation_id = pages.create_page(db, model, request.parent_id, request.trigger)
+    return PageCreated(page_id=page.id, mental_model_id=model.id, operation_id=operation_id)
+
+
+@router.get("/pages/{page_id}")
+def get_page(bank: InBank, page_id: str) -> PageDetail:
+    with bank.read() as db:
+        if not (page := pages.get(db, page_id)).model:
+            raise NotFound(f"'{page_id}' is a folder, not a page")
+        model = mental_models.get(db, str(page.model))
+    return PageDetail(
+        id=page.id,
+        name=page.name,
+        type=pages.page_type(model),
+        description=model.source_query,
+        tags=model.tags,
+        timestamp=model.last_refreshed_at,
+        body=model.content,
+        markdown=pages.markdown(page, model),
+    )
+
+
+@router.patch("/nodes/{node_id}")
+def update_node(bank: InBank, node_id: str, update: NodeUpdate) -> TreeNode:
+    changes = {name: value for name, value in given(update).items() if name not in ("name", "parent_id")}
+    placement = {"parent": update.parent_id} if "parent_id" in update.model_fields_set else {}
+    placement |= {"name": update.name} if update.name else {}
+    with bank.write() as db:
+        model_id = pages.get(db, node_id).model
+        node = pages.update(db, node_id, placement, changes_to(db, model_id, changes) if model_id else changes)
+        return _node(node, mental_models.get(db, model_id) if model_id else None)
+
+
+@router.delete("/nodes/{node_id}")
+def delete_node(bank: InBank, node_id: str) -> Gone:
+    with bank.write() as db:
+        pages.delete(db, node_id)
+    return Gone()
+
+
+@router.get("/search")
+def search_pages(
+    bank: InBank,
+    tagged: Tagged,
+    q: Annotated[str, Query(pattern=r"\S")],
+    limit: Annotated[int, Query(ge=1, le=50)] = 10,
+) -> PageHits:
+    with bank.read() as db:
+        page_of = {node.model: node for node in nodes.every(db).values()}
+        candidates = [model for model in _visible_models(db, tagged, with_content=True).values() if model.id in page_of]
+    found = [
+        pair for pair in standing.ranked(bank.engine.encoders.embedder, q, candidates) if pair[1] >= _WORTH_LISTING
+    ]
+    hits = [
+        PageHit(
+            id=page_of[model.id].id,
+            name=model.name,
+            mental_model_id=model.id,
+            source_query=model.source_query,
+            snippet=_snippet(model.content, q),
+            score=score,
+            updated_at=model.last_refreshed_at,
+        )
+        for model, score in found[:limit]
+    ]
+    return PageHits(results=hits, total=len(hits))
+
+
+@router.get("/export")
+def export_pages(bank: InBank) -> PageFiles:
+    with bank.read() as db:
+        return PageFiles(files=[PageFile(path=path, content=content) for path, content in pages.export(db)])
+
+
+def _visible_models(db: Session, wanted: TagFilter | None, *, with_content: bool) -> dict[str, MentalModel]:
+    found = mental_models.every(db, with_content=with_content)
+    wanted = wanted and resolve_fuzzy(wanted, {tag for model in found for tag in model.tags})
+    return {model.id: model for model in found if matches(wanted, model.tags)}
+
+
+def _node(node: Node, model: MentalModel | None) -> TreeNode:
+    view = TreeNode(id=node.id, kind="page" if node.model else "folder", name=node.name, parent_id=node.parent)
+    view.timestamp = (model and model.last_refreshed_at) or node.created_at
+    if model:
+        view.mental_model_id, view.description, view.tags = model.id, model.source_query, list(model.tags)
+        view.is_stale, view.trigger, view.last_refresh_failed_at = (
+            model.is_stale,
+            model.trigger,
+            model.last_refresh_failed_at,
+        )
+    return view
+
+
+def _snippet(content: str, query: str) -> str:
+    wanted = set(query_terms(query))
+    lines = [line for line in content.splitlines() if line.strip()]
+    best = max(range(len(lines)), key=lambda index: len(wanted.intersection(terms(lines[index]))), default=0)
+    return " ".join(lines[best : best + 5])[:_SNIPPET_CHARACTERS]

@@ -1,0 +1,93 @@
+"""What waits to be consolidated, and what has become of each observation."""
+
+from collections.abc import Collection, Iterable
+from datetime import datetime
+
+from sqlalchemy import func, select, true, update
+
+from afterwit.domain.filters import Tags
+from afterwit.domain.memory import Revision
+from afterwit.domain.scopes import Scope
+from afterwit.domain.time import now
+from afterwit.store.schema import banks, memories, revisions, unconsolidated
+from afterwit.store.session import Session, Write, as_row, columns, upsert
+from afterwit.text.digest import digest
+
+_FAILED = unconsolidated.c.failed_at.is_not(None)
+_IS_OBSERVATION = memories.c.kind == "observation"
+
+
+def enqueue(db: Write, waiting: Collection[tuple[int, Scope]]) -> None:
+    rows = [
+        {"bank": db.bank.key, "memory": number, "scope": digest(*scope), "tags": scope} for number, scope in waiting
+    ]
+    if rows:
+        db.run(upsert(db.connection, unconsolidated).on_conflict_do_nothing(), rows)
+
+
+def next_batch(
+    db: Session, limit: int, up_to: int | None, only: Collection[Scope] | None
+) -> tuple[Scope, list[int]] | None:
+    """The oldest waiting memories of the scope that has waited longest."""
+    query = select(unconsolidated).where(db.owns(unconsolidated), ~_FAILED).order_by(unconsolidated.c.memory)
+    query = query if up_to is None else query.where(unconsolidated.c.memory <= up_to)
+    wanted = true() if only is None else db.among(unconsolidated.c.scope, [digest(*scope) for scope in only])
+    if (first := db.run(query.where(wanted).limit(1)).first()) is None:
+        return None
+    rows = db.run(query.where(unconsolidated.c.scope == first.scope).limit(limit))
+    return tuple(first.tags), [row.memory for row in rows]
+
+
+def newest(db: Session) -> int:
+    return db.run(select(func.max(unconsolidated.c.memory)).where(db.owns(unconsolidated))).scalar() or 0
+
+
+def dequeue(db: Write, scope: Scope, numbers: Collection[int]) -> None:
+    # No index reads this column, so the rows keep their version.
+    db.update(memories, db.among(memories.c.number, numbers), consolidated_at=now())
+    db.run(update(banks).where(banks.c.key == db.bank.key).values(last_consolidated_at=now()))
+    db.delete(unconsolidated, db.among(unconsolidated.c.memory, numbers), unconsolidated.c.scope == digest(*scope))
+
+
+def discard(db: Write, numbers: Collection[int]) -> None:
+    db.delete(unconsolidated, db.among(unconsolidated.c.memory, numbers))
+
+
+def mark_failed(db: Write, scope: Scope, numbers: Collection[int]) -> None:
+    batch = db.among(unconsolidated.c.memory, numbers) & (unconsolidated.c.scope == digest(*scope))
+    db.update(unconsolidated, batch, failed_at=now())
+
+
+def recover(db: Write) -> int:
+    return db.update(unconsolidated, _FAILED, failed_at=None)
+
+
+def backlog(db: Session) -> tuple[int, int]:
+    """How many memories are waiting, and how many failed."""
+    query = select(func.count(unconsolidated.c.memory.distinct())).where(db.owns(unconsolidated))
+    return db.run(query.where(~_FAILED)).scalar_one(), db.run(query.where(_FAILED)).scalar_one()
+
+
+def failures(db: Session, numbers: Collection[int]) -> dict[int, datetime]:
+    query = select(unconsolidated.c.memory, unconsolidated.c.failed_at).where(db.owns(unconsolidated), _FAILED)
+    return dict(db.run(query.where(db.among(unconsolidated.c.memory, numbers))).all())
+
+
+def count_in(db: Session, scope: Scope) -> int:
+    return db.count(memories, _IS_OBSERVATION, db.tagged(memories.c.tags, Tags(frozenset(scope), "exact")))
+
+
+def scopes(db: Session) -> list[tuple[Scope, int]]:
+    """The fullest first. An observation's tags are stored sorted, so equal scopes group together."""
+    query = select(memories.c.tags, func.count()).where(db.owns(memories), _IS_OBSERVATION).group_by(memories.c.tags)
+    return sorted(((tuple(tags), count) for tags, count in db.run(query)), key=lambda row: (-row[1], row[0]))
+
+
+def record(db: Write, changes: Iterable[Revision]) -> None:
+    db.insert(revisions, (as_row(change) | {"number": db.next_number()} for change in changes))
+
+
+def history(db: Session, observation: int) -> list[Revision]:
+    """The newest first."""
+    query = select(*columns(revisions, Revision)).where(db.owns(revisions), revisions.c.memory == observation)
+    return [Revision(**row._asdict()) for row in db.run(query.order_by(revisions.c.number.desc()))]
