@@ -12,18 +12,23 @@ from afterwit.client.directives import Directives
 from afterwit.client.documents import Chunks, Documents
 from afterwit.client.entities import Entities
 from afterwit.client.extraction import Extraction
+from afterwit.client.forget import Forgetting
 from afterwit.client.memories import Memories
+from afterwit.client.mental_models import MentalModels
+from afterwit.client.observations import Observations
 from afterwit.client.operations import Operations
+from afterwit.client.pages import Pages
 from afterwit.client.recall import Recalling
 from afterwit.client.retain import Item, Retaining
 from afterwit.client.tags import Tags
+from afterwit.client.templates import Templates
 from afterwit.client.usage import Usage
 from afterwit.server.wire.common import Json
 
 __all__ = ["Afterwit", "AsyncAfterwit", "Item"]
 
 
-class _Client(Retaining[Mode], Recalling[Mode]):
+class _Client(Retaining[Mode], Recalling[Mode], Forgetting[Mode]):
     def __init__(
         self,
         location: str | os.PathLike[str] | None = None,
@@ -42,6 +47,10 @@ class _Client(Retaining[Mode], Recalling[Mode]):
         self.documents: Documents[Mode] = Documents(self._connection, self._awaited)
         self.chunks: Chunks[Mode] = Chunks(self._connection, self._awaited)
         self.memories: Memories[Mode] = Memories(self._connection, self._awaited)
+        self.observations: Observations[Mode] = Observations(self._connection, self._awaited)
+        self.mental_models: MentalModels[Mode] = MentalModels(self._connection, self._awaited)
+        self.pages: Pages[Mode] = Pages(self._connection, self._awaited)
+        self.templates: Templates[Mode] = Templates(self._connection, self._awaited)
         self.entities: Entities[Mode] = Entities(self._connection, self._awaited)
         self.tags: Tags[Mode] = Tags(self._connection, self._awaited)
         self.operations: Operations[Mode] = Operations(self._connection, self._awaited)

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from afterwit.client.calls import Mode, Resource, method
-from afterwit.client.request import Groups, bank_path, given, item_path
+from afterwit.client.request import Groups, bank_path, given, item_path, segment
 from afterwit.domain.filters import TagMatch
 from afterwit.server.wire.common import Page
 from afterwit.server.wire.entities import EntityDetail, EntityGraph
@@ -55,3 +55,21 @@ class Entities(Resource[Mode]):
         """Entities as nodes, joined where at least `min_count` memories name both."""
         query = given(tags=tags, tags_match=tags_match, tag_groups=tag_groups, min_count=min_count, limit=limit)
         return self._connection.call(EntityGraph, "GET", bank_path(bank, "/entities/graph"), **query)
+
+    @method
+    def merge(self, bank: str, entity_id: str, others: Sequence[str]) -> EntityDetail:
+        """Fold the entities with the ids `others` into this one. Their names become its aliases."""
+        path = item_path(bank, "/entities", entity_id) + "/merge"
+        return self._connection.call(EntityDetail, "POST", path, {"entity_ids": others})
+
+    @method
+    def add_aliases(self, bank: str, entity_id: str, names: Sequence[str]) -> EntityDetail:
+        """Give an entity more names."""
+        path = item_path(bank, "/entities", entity_id) + "/aliases"
+        return self._connection.call(EntityDetail, "POST", path, {"names": names})
+
+    @method
+    def remove_alias(self, bank: str, entity_id: str, name: str) -> EntityDetail:
+        """Take one of its other names away."""
+        path = f"{item_path(bank, '/entities', entity_id)}/aliases/{segment(name, 'an alias')}"
+        return self._connection.call(EntityDetail, "DELETE", path)

@@ -9,6 +9,7 @@ from afterwit.domain.filters import TagMatch
 from afterwit.domain.memory import MemoryKind, MemoryType
 from afterwit.server.wire.common import Deleted, Page
 from afterwit.server.wire.entities import MemoryGraph
+from afterwit.server.wire.forget import Forgotten
 from afterwit.server.wire.memories import MemoryDetail, MemoryRow, State
 
 TimeField = Literal["created_at", "updated_at", "mentioned_at", "occurred_start", "occurred_end"]
@@ -101,6 +102,22 @@ class Memories(Resource[Mode]):
     def restore(self, bank: str, memory_id: str) -> MemoryDetail:
         """Undo `invalidate`."""
         return self._update(bank, memory_id, state="valid")
+
+    @method
+    def supersede(self, bank: str, memory_id: str, *, by: str, at: When | None = None) -> MemoryDetail:
+        """State that the memory `by` has replaced this one, which is kept. `at` defaults to the successor's time."""
+        path = item_path(bank, "/memories", memory_id) + "/supersession"
+        return self._connection.call(MemoryDetail, "PUT", path, given(by=by, at=at))
+
+    @method
+    def reinstate(self, bank: str, memory_id: str) -> MemoryDetail:
+        """State that a superseded memory still holds."""
+        return self._connection.call(MemoryDetail, "DELETE", item_path(bank, "/memories", memory_id) + "/supersession")
+
+    @method
+    def delete(self, bank: str, memory_id: str) -> Forgotten:
+        """Forget one memory, with everything derived from it."""
+        return self._connection.call(Forgotten, "DELETE", item_path(bank, "/memories", memory_id))
 
     @method
     def clear(self, bank: str, *, type: MemoryType | None = None) -> Deleted:

@@ -27,17 +27,23 @@ class Recalling(Resource[Mode]):
         tags_match: TagMatch = "any",
         tag_groups: Groups | None = None,
         metadata: Mapping[str, str] | None = None,
+        as_of: When | None = None,
         query_timestamp: When | None = None,
         period: tuple[When, When] | None = None,
         min_scores: Mapping[str, float] | None = None,
+        prefer_observations: bool | None = None,
+        source_facts: bool = False,
         chunk_tokens: int | None = None,
         trace: bool = False,
     ) -> RecallResponse:
         """The memories that best answer `query`, best first, in `.results`. An unknown bank has none.
 
         `query_timestamp` is the "now" of a query like "last week", and `period` stands in for the dates that it names.
+        `as_of` gives what held at that time. `prefer_observations` lets an observation stand in for its evidence; None
+        leaves that to the bank. `source_facts` also returns that evidence, in `.source_facts`.
         `chunk_tokens` also returns that much of the source text, in `.chunks`. `trace` explains each rank.
         """
+        chunks = None if chunk_tokens is None else {"max_tokens": chunk_tokens}
         body = checked(
             RecallRequest,
             query=query,
@@ -48,10 +54,12 @@ class Recalling(Resource[Mode]):
             tags_match=tags_match,
             tag_groups=tag_groups,
             metadata=metadata,
+            as_of=as_of,
             query_timestamp=query_timestamp,
             temporal_window=None if period is None else _window(period),
             min_scores=min_scores,
-            include=None if chunk_tokens is None else {"chunks": {"max_tokens": chunk_tokens}},
+            prefer_observations=prefer_observations,
+            include=given(chunks=chunks, source_facts={} if source_facts else None),
             trace=trace,
         )
         return self._connection.call(RecallResponse, "POST", bank_path(bank, "/memories/recall"), body)
@@ -70,12 +78,16 @@ class Recalling(Resource[Mode]):
         tags_match: TagMatch = "any",
         tag_groups: Groups | None = None,
         metadata: Mapping[str, str] | None = None,
+        as_of: When | None = None,
+        exclude_mental_models: bool = False,
+        exclude_mental_model_ids: Sequence[str] | None = None,
         response_schema: Mapping[str, Any] | None = None,
         apply_all_directives: bool = False,
         trace: bool = False,
     ) -> ReflectResponse:
         """An answer in `.text` and its evidence in `.based_on`. With no language model, it is a cited digest.
 
+        It reads mental models, then observations, then facts. `as_of` answers from what held at that time.
         `apply_all_directives` also applies the directives whose tags do not match.
         """
         body = checked(
@@ -89,6 +101,9 @@ class Recalling(Resource[Mode]):
             tags_match=tags_match,
             tag_groups=tag_groups,
             metadata=metadata,
+            as_of=as_of,
+            exclude_mental_models=exclude_mental_models,
+            exclude_mental_model_ids=exclude_mental_model_ids,
             response_schema=response_schema,
             apply_all_directives=apply_all_directives,
             include=given(facts={}, tool_calls={} if trace else None),

@@ -22,6 +22,7 @@ class Item(TypedDict, total=False):
     document_id: str | None
     append: bool
     timestamp: When | None
+    expires_at: When | None
     context: str | None
     tags: Sequence[str] | None
     metadata: Mapping[str, str] | None
@@ -42,6 +43,7 @@ class Retaining(Resource[Mode]):
         document_id: str | None = None,
         append: bool = False,
         timestamp: When | None = None,
+        expires_at: When | None = None,
         context: str | None = None,
         tags: Sequence[str] | None = None,
         metadata: Mapping[str, str] | None = None,
@@ -58,6 +60,7 @@ class Retaining(Resource[Mode]):
         A known `document_id` replaces that document, or with `append` extends it. `timestamp` is when the words
         were said: now by default, or "unset" for timeless text. With `background`, the call returns an
         `operation_id` once the text is safely queued; repeating an `operation_id` of your own queues nothing more.
+        At `expires_at` the text is forgotten, with all that was derived from it.
 
         `facts` are those that you extracted from the content yourself: sentences, or dicts with `text` and any of
         `type`, `entities`, `occurred_start` and `occurred_end`.
@@ -67,6 +70,7 @@ class Retaining(Resource[Mode]):
             document_id=document_id,
             append=append,
             timestamp=timestamp,
+            expires_at=expires_at,
             context=context,
             tags=tags,
             metadata=metadata,

@@ -1,0 +1,27 @@
+"""Forgetting."""
+
+from collections.abc import Sequence
+
+from afterwit.client.calls import Mode, Resource, method
+from afterwit.client.request import bank_path, given
+from afterwit.server.wire.forget import Forgotten
+
+
+class Forgetting(Resource[Mode]):
+    @method
+    def forget(
+        self,
+        bank: str,
+        *,
+        document_ids: Sequence[str] | None = None,
+        memory_ids: Sequence[str] | None = None,
+        tags: Sequence[str] | None = None,
+        entities: Sequence[str] | None = None,
+        dry_run: bool = False,
+    ) -> Forgotten:
+        """Erase all that any of the arguments names, with everything derived from it, and return a receipt.
+
+        `entities` are names. `dry_run` gives the same receipt and erases nothing.
+        """
+        body = given(document_ids=document_ids, memory_ids=memory_ids, tags=tags, entities=entities, dry_run=dry_run)
+        return self._connection.call(Forgotten, "POST", bank_path(bank, "/forget"), body)
