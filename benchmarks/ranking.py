@@ -97,7 +97,7 @@ def cases(engine: Engine, corpus: Corpus) -> Iterator[Case]:
             reading = read(query, bank.config, embedder, index.speakers_by_term)
             search = Search(index, query.filter, reading.vector, reading.terms)
             pool = gather(db, search, query, reading)
-            measured = signals.measure(search, pool, reading)
+            measured, _ = signals.measure(search, pool, reading)
             holders = [max(pairs, key=lambda n: len(wanted & pairs[n])) for wanted in map(_word_pairs, evidence)]
             yield Case(
                 corpus,

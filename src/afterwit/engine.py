@@ -36,7 +36,7 @@ class Engine:
         self.indexes = Indexes(self.store, settings.index_megabytes << 20)
         self.retainer = Retainer(self.store, self.encoders, settings)
         self.editor = Editor(self.store, self.encoders, settings)
-        self.recaller = Recaller(self.store, self.indexes, self.encoders)
+        self.recaller = Recaller(self.store, self.indexes, self.encoders, settings.recall_deadline_seconds)
         self.reflector = Reflector(self.recaller, self.encoders, self.models)
         self.extractor = Extractor(self.models, self.encoders)
         self.refresher = Refresher(self.reflector, self.models)

@@ -31,7 +31,8 @@ class Query:
     """Favoured instead of any period that the text names."""
     floors: Floors = field(default_factory=Floors)
     trace: bool = False
-    prefer_observations: bool = False
+    prefer_observations: bool | None = None
+    """None leaves it to the bank's config."""
     leading: int = 0
     """How many of the best memories to return besides, whatever the token budget."""
 
@@ -40,6 +41,8 @@ class Query:
 class Result:
     memory: Memory
     score: float
+    affinity: float
+    tokens: int
     reranker: float | None
     semantic: float | None
     keyword: float | None
@@ -50,5 +53,6 @@ class Recalled:
     results: list[Result]
     leading: list[Memory]
     trace: dict[str, Any] | None = None
+    reranked: bool = False
     fallback: str | None = None
     """Why the results were not reranked, though the budget called for it."""

@@ -21,6 +21,7 @@ class Ranking:
     is_observation: NDArray[np.bool_]
     semantic: Scores
     keyword: Scores
+    affinity: Scores
     reranker: Scores
     """NaN where the cross-encoder did not look."""
     signals: dict[str, Scores]

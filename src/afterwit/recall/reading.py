@@ -1,8 +1,9 @@
 """What a query's words say about the memories that it wants."""
 
 import re
-from collections.abc import Container
+from collections.abc import Callable, Container, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,6 +22,12 @@ MOST_TOKENS = 500
 _END_CHARACTERS = 1000
 _KEYWORD_CHARACTERS = 4000
 _GIST_END_CHARACTERS = 130
+_STRANGERS = (
+    "The glacier retreated two miles.",
+    "Whisk the eggs with sugar.",
+    "Interest rates were left unchanged.",
+    "She tuned her violin backstage.",
+)
 _SENTENCE_END = re.compile(r"(?<=[.!?]) |(?<=[。！？])")
 
 
@@ -32,6 +39,8 @@ class Reading:
     vector: NDArray[np.float32]
     legibility: float
     """How well the embedder reads the query, from 0 to 1. An English model's view of Thai is noise."""
+    unrelated: float
+    """The cosine that this embedder gives two texts with nothing in common."""
     terms: list[str]
     name_keys: set[str]
     period: Period | None
@@ -52,12 +61,19 @@ def read(query: Query, config: BankConfig, embedder: Embedder, speaker_terms: Co
         gist=gist,
         vector=np.mean([embedder.embed_query(_topic(view, speaker_terms)) for view in views], axis=0),
         legibility=embedder.coverage(text),
+        unrelated=_unrelated(embedder.embed_passages),
         terms=query_terms(_ends(query.text, _KEYWORD_CHARACTERS)) if config.enable_text_search else [],
         name_keys=candidate_keys(text),
         period=period,
         about=period if period and period.start <= moment else Period(moment, moment),
         asks_when=dated and asks_when(text),
     )
+
+
+@lru_cache(maxsize=8)
+def _unrelated(embed: Callable[[Sequence[str]], NDArray[np.float32]]) -> float:
+    vectors = embed(_STRANGERS)
+    return min(float((vectors @ vectors.T)[np.triu_indices(len(vectors), 1)].mean()), 0.95)
 
 
 def _gist(text: str) -> str:

@@ -1,7 +1,10 @@
 """The stages of a recall, in order."""
 
+import heapq
 import math
-from dataclasses import replace
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -9,6 +12,7 @@ from afterwit.domain.bank import Bank
 from afterwit.domain.errors import InvalidInput, Unavailable
 from afterwit.domain.filters import Filter, matches, resolve_fuzzy
 from afterwit.domain.memory import Memory
+from afterwit.encoders import Reranker
 from afterwit.encoders.models import Encoders
 from afterwit.index.indexes import Indexes
 from afterwit.index.search import Search
@@ -22,59 +26,111 @@ from afterwit.recall.trace import Stopwatch, explain
 from afterwit.store import memories
 from afterwit.store.database import Store
 
+# In a large bank, a query that no more than a couple of memories are related to gets only the best guesses. Any
+# other leaves out just what is plainly unrelated, since an oblique answer can have little affinity.
+LARGE_BANK, BEST_GUESSES = 100, 2
+RELATED, UNRELATED = 0.22, 0.1
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class _Candidates:
+    """All that later stages need from the index, so that they do not hold its lock."""
+
+    pool: Pool
+    ranking: Ranking
+    bank_size: int
+    redundant: dict[int, set[int]]
+    rivals: list[tuple[int, int]]
+    echoes: dict[int, int]
+
 
 class Recaller:
-    def __init__(self, store: Store, indexes: Indexes, encoders: Encoders) -> None:
+    def __init__(self, store: Store, indexes: Indexes, encoders: Encoders, deadline_seconds: float) -> None:
         self._store = store
         self._indexes = indexes
         self._encoders = encoders
+        self._deadline_seconds = deadline_seconds
+        self._rerankings = rerank.Rerankings()
 
     def recall(self, bank: Bank, query: Query) -> Recalled:
-        watch = Stopwatch()
-        embedder = self._encoders.embedder
-        with self._indexes.current(bank, embedder) as (index, db):
+        embedder, (reranker, depth) = self._encoders.embedder, self._reranker(bank, query)
+        watch, deadline = Stopwatch(), time.monotonic() + self._deadline_seconds
+        with self._indexes.current(bank, embedder) as (index, _):
             speaker_terms = index.speakers_by_term
+            tags = query.filter.tags and resolve_fuzzy(query.filter.tags, index.tags)
+        prefers = (
+            bank.config.recall_prefer_observations if query.prefer_observations is None else query.prefer_observations
+        )
+        query = replace(query, filter=replace(query.filter, tags=tags), prefer_observations=prefers)
         watch.lap("catch_up")
         # The index is let go meanwhile, so that queries of one bank are embedded side by side.
         reading = read(query, bank.config, embedder, speaker_terms)
         watch.lap("read_query")
-        with self._indexes.current(bank, embedder) as (index, db):
-            tags = query.filter.tags and resolve_fuzzy(query.filter.tags, index.tags)
-            query = replace(query, filter=replace(query.filter, tags=tags))
-            search = Search(index, query.filter, reading.vector, reading.terms)
-            pool = gather(db, search, query, reading)
-            watch.lap("retrieve")
-            ranking = _score(search, pool, reading)
-            redundant = overlaps(db, ranking, query.prefer_observations)
-            rivals = change.rivals(db, search, pool, reading, ranking)
-            echoes = search.echoes_of(pool.numbers) if query.prefer_observations else {}
-        watch.lap("score")
-        fallback = None
-        try:
-            self._rerank(bank, query, reading, ranking)
-        except Unavailable as error:
-            fallback = f"the reranker failed, so the order is the first stage's: {error}"
+        found = self._search(bank, query, reading, watch)
+        ranking = found.ranking
+        fallback = reranker and self._rerank(bank, query, reading, ranking, reranker, depth, deadline)
         watch.lap("rerank")
-        change.put_in_order(ranking, rivals)
-        order = _above_floors(ranking, query.floors)
+        change.put_in_order(ranking, found.rivals)
+        order = _worth_returning(ranking, query.floors, found.bank_size)
         leading = self._load(bank, query.filter, ranking, order[: query.leading])
-        if query.prefer_observations:
-            order = observations_first(order, ranking, redundant)
-            ranking.numbers = np.array([echoes.get(number, number) for number in ranking.numbers.tolist()], np.int64)
-        chosen = within_budget(order, ranking.tokens.tolist(), query.max_tokens, redundant)
-        results = self._results(bank, query, ranking, chosen)
+        results = self._results(bank, query, ranking, _packed(found, order, query))
         watch.lap("pack")
-        trace = explain(query, reading, pool, ranking, results, watch) if query.trace else None
-        return Recalled(list(results.values()), list(leading.values()), trace, fallback)
+        trace = explain(query, reading, found.pool, ranking, results, watch) if query.trace else None
+        return Recalled(list(results.values()), list(leading.values()), trace, "reranker" in ranking.signals, fallback)
 
-    def _rerank(self, bank: Bank, query: Query, reading: Reading, ranking: Ranking) -> None:
+    def across(self, banks: Sequence[Bank], query: Query) -> list[tuple[Bank, Result]]:
+        """Several banks within one budget. Scores are relative to their bank, so the lists are merged by affinity."""
+        lists = [[(bank, result) for result in self.recall(bank, query).results] for bank in banks]
+        merged = list(heapq.merge(*lists, key=lambda found: -found[1].affinity))
+        tokens = [result.tokens for _, result in merged]
+        return [merged[place] for place in within_budget(range(len(merged)), tokens, query.max_tokens, {})]
+
+    def _reranker(self, bank: Bank, query: Query) -> tuple[Reranker | None, int]:
         has_floor = query.floors.reranker is not None
         depth = rerank.DEPTH["mid" if has_floor and query.budget == "low" else query.budget]
         reranker = self._encoders.reranker if depth and bank.config.enable_reranking else None
         if reranker is None and has_floor:
             raise InvalidInput("min_scores.reranker cannot apply, since reranking is turned off")
-        if reranker and (top := self._load(bank, query.filter, ranking, ranking.order()[:depth].tolist())):
-            rerank.rerank(reranker, reading.gist, ranking, np.array(list(top)), [each.text for each in top.values()])
+        return reranker, depth
+
+    def _search(self, bank: Bank, query: Query, reading: Reading, watch: Stopwatch) -> _Candidates:
+        with self._indexes.current(bank, self._encoders.embedder) as (index, db):
+            search = Search(index, query.filter, reading.vector, reading.terms)
+            pool = gather(db, search, query, reading)
+            watch.lap("retrieve")
+            ranking = _score(search, pool, reading)
+            found = _Candidates(
+                pool=pool,
+                ranking=ranking,
+                bank_size=search.size,
+                redundant=overlaps(db, ranking, bool(query.prefer_observations)),
+                rivals=change.rivals(db, search, pool, reading, ranking),
+                echoes=search.echoes_of(pool.numbers) if query.prefer_observations else {},
+            )
+        watch.lap("score")
+        return found
+
+    def _rerank(
+        self,
+        bank: Bank,
+        query: Query,
+        reading: Reading,
+        ranking: Ranking,
+        reranker: Reranker,
+        depth: int,
+        deadline: float,
+    ) -> str | None:
+        """Returns why the first stage's order had to stand, if it did."""
+        top = self._load(bank, query.filter, ranking, ranking.order()[:depth].tolist())
+        if texts := {place: memory.text for place, memory in top.items()}:
+            try:
+                logits = self._rerankings.logits(reranker, reading.gist, list(texts.values()), deadline)
+            except Unavailable as error:
+                if query.floors.reranker is not None:
+                    raise
+                return f"the reranker failed, so the order is the first stage's: {error}"
+            rerank.blend(reranker, reading.gist, ranking, texts, logits)
+        return None
 
     def _results(self, bank: Bank, query: Query, ranking: Ranking, chosen: list[int]) -> dict[int, Result]:
         scores = ranking.scores()
@@ -82,6 +138,8 @@ class Recaller:
             place: Result(
                 memory=memory,
                 score=float(scores[place]),
+                affinity=float(ranking.affinity[place]),
+                tokens=int(ranking.tokens[place]),
                 reranker=None if math.isnan(ranking.reranker[place]) else float(ranking.reranker[place]),
                 semantic=float(ranking.semantic[place]),
                 keyword=float(ranking.keyword[place]) or None,
@@ -105,6 +163,7 @@ class Recaller:
 
 def _score(search: Search, pool: Pool, reading: Reading) -> Ranking:
     own = search.columns(pool.numbers)
+    measured, affinity = signals.measure(search, pool, reading)
     return Ranking(
         numbers=pool.numbers,
         tokens=own.tokens,
@@ -114,12 +173,26 @@ def _score(search: Search, pool: Pool, reading: Reading) -> Ranking:
         semantic=own.similarity,
         keyword=own.term_scores.sum(axis=1),
         reranker=np.full(len(pool.numbers), np.nan, np.float32),
-        signals=signals.weighted(signals.measure(search, pool, reading)),
+        affinity=affinity,
+        signals=signals.weighted(measured),
     )
 
 
-def _above_floors(ranking: Ranking, floors: Floors) -> list[int]:
+def _packed(found: _Candidates, order: list[int], query: Query) -> list[int]:
+    ranking = found.ranking
+    if query.prefer_observations:
+        order = observations_first(order, ranking, found.redundant)
+        ranking.numbers = np.array([found.echoes.get(number, number) for number in ranking.numbers.tolist()], np.int64)
+    return within_budget(order, ranking.tokens.tolist(), query.max_tokens, found.redundant)
+
+
+def _worth_returning(ranking: Ranking, floors: Floors, bank_size: int) -> list[int]:
     order = ranking.order()
+    # A caller who sets a floor on similarity has made this choice already.
+    if bank_size >= LARGE_BANK and floors.semantic is None:
+        affinity, is_best = ranking.affinity[order], np.arange(len(order)) < BEST_GUESSES
+        is_on_topic = np.count_nonzero(affinity >= RELATED) > BEST_GUESSES
+        order = order[is_best | (affinity >= (UNRELATED if is_on_topic else RELATED))]
     if floors.final is not None:
         order = order[ranking.scores()[order] >= floors.final]
     if floors.reranker is not None:

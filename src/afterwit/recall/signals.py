@@ -13,6 +13,7 @@ from afterwit.index.search import Columns, Numbers, Scores, Search
 from afterwit.recall.reading import Reading
 from afterwit.recall.retrieve import Pool
 from afterwit.store.schema import instant
+from afterwit.text.terms import terms
 
 FITTED = {
     "keyword": 0.6,
@@ -26,10 +27,7 @@ FITTED = {
     "in_period": 2.55,
     "near_period": 1.94,
     "has_date": 1.69,
-    "length": 0.18,
     "names": 0.86,
-    "first_person": 0.27,
-    "opening": 0.31,
     "question": -0.71,
 }
 CHOSEN = {
@@ -46,25 +44,40 @@ WEIGHTS = FITTED | CHOSEN
 
 NEARBY, STRETCH = 2, 6
 """How many passages either side count as the same exchange, and as the same topic."""
+_ROLE_TERMS = terms("user human assistant")
 _NEAR_DAYS = 7
 _USUAL_TOKENS = 32
 # With a handful of memories the spread of similarities is noise, and could be zero.
 _LEAST_SPREAD = 0.02
 
 
-def measure(search: Search, pool: Pool, reading: Reading) -> dict[str, Scores]:
-    """Each signal's raw value for each candidate."""
+def measure(search: Search, pool: Pool, reading: Reading) -> tuple[dict[str, Scores], Scores]:
+    """Each signal's raw value for each candidate, and its affinity."""
     known, around = np.unique(_surroundings(search, pool.numbers), return_inverse=True)
     columns = search.columns(known)
     own = around[STRETCH]
-    return {
+    signals = {
         **_match(search, columns, around, reading),
         "graph": pool.graph,
         "speaker": _by_named_speaker(search, columns, reading)[own],
         **_time(search, pool.numbers, columns.dated[own], reading),
         **_age(columns.time[own], columns.superseded_at[own], reading.about),
-        **_substance(columns, known, around),
+        **_substance(columns, own),
     }
+    return signals, _affinity(search, columns, around, reading) + np.maximum(
+        signals["in_period"], signals["speaker"] / 4
+    )
+
+
+def _affinity(search: Search, columns: Columns, around: NDArray[np.intp], reading: Reading) -> Scores:
+    """How related a candidate's exchange is to the query. Unlike a score, it is not relative to the others."""
+    own = around[STRETCH]
+    nearby = np.where(_has(columns, Trait.NOTE)[own], own, around[STRETCH - NEARBY : STRETCH + NEARBY + 1])
+    meaning = (columns.similarity[nearby].max(axis=0) - reading.unrelated) / (1 - reading.unrelated)
+    share = columns.term_scores.sum(axis=1)[nearby].max(axis=0) / max(search.query_weight, 1e-6)
+    # Where the embedder cannot read the query, any word in common counts.
+    affinity: Scores = reading.legibility**2 * (meaning + share / 4) + (1 - reading.legibility**2) * (share > 0)
+    return affinity.astype(np.float32)
 
 
 def weighted(signals: dict[str, Scores]) -> dict[str, Scores]:
@@ -83,13 +96,13 @@ def _match(search: Search, columns: Columns, around: NDArray[np.intp], reading: 
     """How well the candidate, the question that it answers, and the passages around it match the query."""
     own, before = around[STRETCH], around[STRETCH - 1]
     # A speaker's name is on every turn of theirs and in every greeting to them, so it has its own signal.
-    terms = np.delete(columns.term_scores, _speaker_terms(search), axis=1)
-    terms = terms if terms.size else columns.term_scores
+    hits = np.delete(columns.term_scores, _speaker_terms(search), axis=1)
+    hits = hits if hits.size else columns.term_scores
     # Against the best match alone, one stray word in common would count as a perfect match. Against the whole query
     # alone, no match to a long query would count at all.
-    best = float(terms.sum(axis=1).max(initial=0))
-    terms = terms / max((best * search.query_weight / 2) ** 0.5, 1e-6)
-    keyword = terms.sum(axis=1)
+    best = float(hits.sum(axis=1).max(initial=0))
+    hits = hits / max((best * search.query_weight / 2) ** 0.5, 1e-6)
+    keyword = hits.sum(axis=1)
     spread = max(search.similarity_spread, _LEAST_SPREAD)
     meaning = (columns.similarity - search.similarity_mean) / spread * reading.legibility**2
     answers = _has(columns, Trait.QUESTION)[before]
@@ -98,8 +111,8 @@ def _match(search: Search, columns: Columns, around: NDArray[np.intp], reading: 
         "keyword": keyword[own],
         "keyword_in_question": keyword[before] * answers,
         # Each query term counts once, wherever it is: the terms of one topic are spread over several turns.
-        "keyword_nearby": terms[context[STRETCH - NEARBY : STRETCH + NEARBY + 1]].max(axis=0).sum(axis=1),
-        "keyword_in_stretch": terms[context].max(axis=0).sum(axis=1),
+        "keyword_nearby": hits[context[STRETCH - NEARBY : STRETCH + NEARBY + 1]].max(axis=0).sum(axis=1),
+        "keyword_in_stretch": hits[context].max(axis=0).sum(axis=1),
         "meaning": meaning[own],
         "meaning_of_question": meaning[before] * answers,
         "meaning_in_stretch": meaning[context].max(axis=0),
@@ -111,8 +124,9 @@ def _speaker_terms(search: Search) -> list[int]:
 
 
 def _by_named_speaker(search: Search, columns: Columns, reading: Reading) -> Scores:
-    """What Mira does is mostly told by Mira, or else by a text that names her and has no speaker."""
-    written_about = (columns.speaker == 0) & columns.term_scores[:, _speaker_terms(search)].any(axis=1)
+    """What Mira does is mostly told by Mira, or else by a text that names her and is not by another person."""
+    impersonal = np.isin(columns.speaker, [0, *search.speakers_called(_ROLE_TERMS)])
+    written_about = impersonal & columns.term_scores[:, _speaker_terms(search)].any(axis=1)
     named: Scores = (np.isin(columns.speaker, search.speakers_called(search.terms)) | written_about).astype(np.float32)
     return named
 
@@ -136,19 +150,13 @@ def _age(times: NDArray[np.int64], superseded_at: NDArray[np.int64], about: Peri
     }
 
 
-def _substance(columns: Columns, known: Numbers, around: NDArray[np.intp]) -> dict[str, Scores]:
-    """Whether a passage is the kind that states something, whatever the query."""
-    own = around[STRETCH]
-    spoken = columns.speaker[own] > 0
-    size = np.log(np.maximum(columns.tokens[own], 1) / _USUAL_TOKENS, dtype=np.float32)
+def _substance(columns: Columns, own: NDArray[np.intp]) -> dict[str, Scores]:
+    """Whether a memory is the kind that states something, and what it costs, whatever the query."""
     return {
-        "cost": np.maximum(size, -0.7),
+        "cost": np.maximum(np.log(np.maximum(columns.tokens[own], 1) / _USUAL_TOKENS, dtype=np.float32), -0.7),
         "system": _has(columns, Trait.SYSTEM)[own],
-        "length": np.clip(size, -1, 1) * spoken,
-        "names": np.log1p(np.clip(columns.names[own] - 1, 0, 2), dtype=np.float32) * spoken,
-        "first_person": _has(columns, Trait.FIRST_PERSON)[own] * spoken,
-        # A conversation opens with its news.
-        "opening": ((known[around[STRETCH - 2]] == 0) & spoken).astype(np.float32),
+        # Talk is mostly small talk, and a turn that names something besides its speaker seldom is.
+        "names": np.log1p(np.clip(columns.names[own] - 1, 0, 2), dtype=np.float32) * (columns.speaker[own] > 0),
         "question": _has(columns, Trait.QUESTION)[own],
     }
 

@@ -7,12 +7,16 @@ from afterwit.domain.memory import Memory
 from afterwit.domain.time import Period, now, parse_time
 from afterwit.recall.query import Floors, Query, Result
 from afterwit.recall.sources import source_chunks, source_facts
-from afterwit.server.rest.common import InBank, new_router
+from afterwit.server.rest.common import BANK, Caller, InBank, new_router
 from afterwit.server.rest.views import MemoryViews, chunk_id
 from afterwit.server.wire.recall import (
+    AcrossRequest,
+    AcrossResponse,
+    LabelledMemory,
     RecalledChunk,
     RecalledEntity,
     RecalledMemory,
+    RecallQuery,
     RecallRequest,
     RecallResponse,
     Scores,
@@ -21,28 +25,24 @@ from afterwit.server.wire.recall import (
 from afterwit.store import tags
 from afterwit.store.session import Session
 
-router = new_router()
+router = new_router("")
 
 _CHUNK_CANDIDATES = 200
 
 
-@router.post("/memories/recall")
+@router.post(BANK + "/memories/recall")
 def recall(access: InBank, request: RecallRequest) -> RecallResponse:
-    query = _query(request)
+    query = replace(_query(request), trace=request.trace, leading=_CHUNK_CANDIDATES if request.include.chunks else 0)
     # Integrations recall before their first retain, and break on a 404.
     if (bank := access.banks.find(access.bank_id)) is None:
         return RecallResponse(results=[])
-    prefers = (
-        bank.config.recall_prefer_observations if request.prefer_observations is None else request.prefer_observations
-    )
-    query = replace(query, prefer_observations=prefers)
     recalled = access.engine.recaller.recall(bank, query)
     found, include = [result.memory for result in recalled.results], request.include
     with access.engine.store.read(bank) as db:
         scoped = bool(query.filter.tags or query.filter.metadata)
         views = MemoryViews(db, found, named=include.entities is not None, scoped=scoped)
         response = RecallResponse(results=[_result(views, each) for each in recalled.results], trace=recalled.trace)
-        response.fallback = recalled.fallback
+        response.reranked, response.fallback = recalled.reranked, recalled.fallback
         if include.entities:
             response.entities = _entities(views)
         if include.source_facts:
@@ -52,7 +52,20 @@ def recall(access: InBank, request: RecallRequest) -> RecallResponse:
     return response
 
 
-def _query(request: RecallRequest) -> Query:
+@router.post("/v1/default/recall")
+def recall_across_banks(caller: Caller, request: AcrossRequest) -> AcrossResponse:
+    """Afterwit's addition: one query over several banks, within one token budget."""
+    banks = [bank for bank_id in dict.fromkeys(request.bank_ids) if (bank := caller.banks.find(bank_id))]
+    found = caller.engine.recaller.across(banks, _query(request))
+    views = {}
+    for bank in banks:
+        with caller.engine.store.read(bank) as db:
+            views[bank.id] = MemoryViews(db, [result.memory for owner, result in found if owner is bank], scoped=True)
+    results = [LabelledMemory(**dict(_result(views[bank.id], result)), bank_id=bank.id) for bank, result in found]
+    return AcrossResponse(results=results)
+
+
+def _query(request: RecallQuery) -> Query:
     window = request.temporal_window
     return Query(
         request.query,
@@ -62,8 +75,7 @@ def _query(request: RecallRequest) -> Query:
         now=parse_time(request.query_timestamp) if request.query_timestamp else request.as_of or now(),
         period=Period(window.start, window.end) if window else None,
         floors=Floors(**request.min_scores.model_dump()) if request.min_scores else Floors(),
-        trace=request.trace,
-        leading=_CHUNK_CANDIDATES if request.include.chunks else 0,
+        prefer_observations=request.prefer_observations,
     )
 
 

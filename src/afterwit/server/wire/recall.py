@@ -4,6 +4,7 @@ from typing import Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
+from afterwit.domain import limits
 from afterwit.domain.config import Budget
 from afterwit.server.wire.common import GivenTime, Json, Scoped, Shape, Time, TokenBudget
 
@@ -45,15 +46,13 @@ class TemporalWindow(Shape):
         return self
 
 
-class RecallRequest(Scoped):
+class RecallQuery(Scoped):
     query: str
     types: list[Literal["world", "experience", "observation", "opinion"]] | None = None
     prefer_observations: bool | None = None
     budget: Budget = "mid"
     max_tokens: TokenBudget = 4096
-    trace: bool = False
     query_timestamp: str | None = None
-    include: RecallInclude = Field(default_factory=RecallInclude)
     min_scores: MinScores | None = None
     temporal_window: TemporalWindow | None = None
 
@@ -64,6 +63,15 @@ class RecallRequest(Scoped):
         if not query.strip():
             raise ValueError("query cannot be empty")
         return query
+
+
+class RecallRequest(RecallQuery):
+    trace: bool = False
+    include: RecallInclude = Field(default_factory=RecallInclude)
+
+
+class AcrossRequest(RecallQuery):
+    bank_ids: list[str] = Field(min_length=1, max_length=limits.BANKS_A_RECALL)
 
 
 class Scores(Shape):
@@ -118,5 +126,15 @@ class RecallResponse(Shape):
     chunks: dict[str, RecalledChunk] | None = None
     source_facts: dict[str, RecalledMemory] | None = None
     source_facts_truncated: bool | None = None
+    reranked: bool = False
+    """Afterwit's addition: whether the cross-encoder had a say in the order."""
     fallback: str | None = None
     """Afterwit's addition: why the results were not reranked, though the budget called for it."""
+
+
+class LabelledMemory(RecalledMemory):
+    bank_id: str
+
+
+class AcrossResponse(Shape):
+    results: list[LabelledMemory]
