@@ -1,0 +1,112 @@
+"""What each integration can be told, and the defaults that `configure` sets for all of them."""
+
+from collections.abc import Mapping
+from copy import deepcopy
+from functools import cache
+from typing import Annotated, Any, Unpack
+
+from pydantic import ConfigDict, Field, TypeAdapter, ValidationError, with_config
+from typing_extensions import TypedDict
+
+from afterwit.client import Afterwit, AsyncAfterwit
+from afterwit.domain import limits
+from afterwit.domain.config import Budget
+from afterwit.domain.errors import InvalidInput, SetupError, explain
+from afterwit.domain.filters import TagMatch
+from afterwit.domain.memory import MemoryType
+
+Client = Afterwit | AsyncAfterwit
+Values = dict[str, Any]
+_Name = Annotated[str, Field(min_length=1)]
+_Tokens = Annotated[int, Field(ge=1, le=limits.RESULT_TOKENS)]
+
+
+@with_config(ConfigDict(extra="forbid", arbitrary_types_allowed=True))
+class BankOptions(TypedDict, total=False):
+    """None always means "not given"."""
+
+    bank_id: _Name | None
+    client: Client | None
+    url: Annotated[str, Field(pattern=r"(?i)^\s*https?://")] | None
+    api_key: str | None
+    mission: str | None
+    budget: Budget | None
+    max_tokens: _Tokens | None
+    tags: list[str] | None
+    retain_context: str | None
+    retain_metadata: dict[str, str] | None
+    retain_document_id: _Name | None
+    recall_tags: list[str] | None
+    recall_tags_match: TagMatch | None
+    recall_types: list[MemoryType] | None
+    recall_include_entities: bool | None
+
+
+class ToolOptions(BankOptions, total=False):
+    reflect_context: str | None
+    reflect_max_tokens: _Tokens | None
+    reflect_response_schema: dict[str, Any] | None
+    reflect_tags: list[str] | None
+    reflect_tags_match: TagMatch | None
+    include_retain: bool | None
+    include_recall: bool | None
+    include_reflect: bool | None
+
+
+class ChatOptions(BankOptions, total=False):
+    recall: bool | None
+    retain: bool | None
+    timeout: Annotated[float, Field(gt=0, le=3600)] | None
+
+
+class Options(ToolOptions, ChatOptions, total=False):
+    pass
+
+
+_DEFAULTS: Values = {
+    "budget": "mid",
+    "max_tokens": 4096,
+    "recall_tags_match": "any",
+    "timeout": 10,
+    **dict.fromkeys(("include_retain", "include_recall", "include_reflect", "recall", "retain"), True),
+}
+_configured: Values = {}
+
+
+def configure(**options: Unpack[Options]) -> None:
+    """Set the defaults of the tools, memories and wrappers made from now on. This replaces earlier defaults."""
+    global _configured
+    _configured = overridden({}, Options, options)
+
+
+def get_config() -> Values:
+    """A copy of the defaults in force."""
+    return {name: value if name == "client" else deepcopy(value) for name, value in (_DEFAULTS | _configured).items()}
+
+
+def reset_config() -> None:
+    """Undo `configure`."""
+    configure()
+
+
+def resolve(shape: type, options: Mapping[str, Any]) -> Values:
+    return overridden(get_config(), shape, options)
+
+
+def overridden(base: Values, shape: type, options: Mapping[str, Any]) -> Values:
+    try:
+        given = {name: value for name, value in _adapter(shape).validate_python(options).items() if value is not None}
+    except ValidationError as error:
+        raise InvalidInput(f"bad option: {explain(error)}") from None
+    if "client" in given or "url" in given:
+        # A key belongs to the server that it was given with, and must not follow to another.
+        base = {name: value for name, value in base.items() if name not in ("client", "url", "api_key")}
+    values = base | given
+    if "client" in values and ("url" in values or "api_key" in values):
+        raise SetupError("give a client, or a url and its api_key, but not both")
+    return values
+
+
+@cache
+def _adapter(shape: type) -> TypeAdapter[Values]:
+    return TypeAdapter(shape)

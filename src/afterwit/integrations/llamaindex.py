@@ -1,0 +1,133 @@
+"""Memory for LlamaIndex: automatic (`AfterwitMemory`), as tools (`AfterwitToolSpec`), or both."""
+
+from typing import Any, Self, Unpack
+
+from pydantic import Field, PrivateAttr
+
+from afterwit.domain.errors import InvalidInput, SetupError
+from afterwit.integrations._chat import Chat
+from afterwit.integrations._display import CLOSE, OPEN
+from afterwit.integrations._options import ChatOptions, Client, ToolOptions, resolve
+from afterwit.integrations._tools import make_tools
+
+try:
+    from llama_index.core.llms import ChatMessage
+    from llama_index.core.memory import BaseMemory
+    from llama_index.core.tools import FunctionTool
+    from llama_index.core.tools.tool_spec.base import BaseToolSpec
+except ModuleNotFoundError as error:
+    raise SetupError('LlamaIndex is not installed: pip install ".[llamaindex]"') from error
+
+__all__ = ["AfterwitMemory", "AfterwitToolSpec", "create_afterwit_tools"]
+
+
+class AfterwitToolSpec(BaseToolSpec):
+    """`retain_memory`, `recall_memory` and `reflect_on_memory`, on one bank."""
+
+    def __init__(self, **options: Unpack[ToolOptions]) -> None:
+        tools = make_tools(("retain_memory", "recall_memory", "reflect_on_memory"), options)
+        self.spec_functions = [tool.__name__ for tool in tools]
+        vars(self).update(zip(self.spec_functions, tools, strict=True))
+
+
+def create_afterwit_tools(**options: Unpack[ToolOptions]) -> list[FunctionTool]:
+    """The tools of `AfterwitToolSpec`, ready for an agent."""
+    return list(AfterwitToolSpec(**options).to_tool_list())
+
+
+class AfterwitMemory(BaseMemory):
+    """Keeps the running chat, retains each turn, and puts what it recalls in a system message."""
+
+    chat_history: list[ChatMessage] = Field(default_factory=list)
+    chat_history_limit: int = 100
+    _chat: Chat | None = PrivateAttr(None)
+    _recalled: dict[str, str] = PrivateAttr(default_factory=dict)
+
+    @classmethod
+    def class_name(cls) -> str:
+        return "AfterwitMemory"
+
+    @classmethod
+    def from_defaults(
+        cls,
+        bank_id: str | None = None,
+        *,
+        chat_history: list[ChatMessage] | None = None,
+        chat_history_limit: int = 100,
+        **options: Any,
+    ) -> Self:
+        """Memory in the embedded store, or at `url`. `get` gives about the last `chat_history_limit` messages."""
+        if not isinstance(chat_history_limit, int) or chat_history_limit < 1:
+            raise InvalidInput("chat_history_limit is a number of messages, at least 1")
+        memory = cls(chat_history_limit=chat_history_limit)
+        memory._chat = Chat(resolve(ChatOptions, options | {"bank_id": bank_id}))
+        memory.set(chat_history or [])
+        return memory
+
+    @classmethod
+    def from_client(cls, client: Client, bank_id: str | None = None, **options: Any) -> Self:
+        """`from_defaults` on a client of your own."""
+        return cls.from_defaults(bank_id, client=client, **options)
+
+    def get(self, input: str | None = None, **_: Any) -> list[ChatMessage]:
+        """The recent chat, led by the memories that bear on `input` or else on the last user message."""
+        query = input or _last_question(self.chat_history)
+        block = self._recalled[query] if query in self._recalled else self._connected().recall(query)
+        messages = self._recent()
+        if not block:
+            return messages
+        if messages and messages[0].role == "system":
+            block = f"{messages.pop(0).content}\n\n{block}"
+        return [ChatMessage(role="system", content=block), *messages]
+
+    def get_all(self) -> list[ChatMessage]:
+        return list(self.chat_history)
+
+    def put(self, message: ChatMessage) -> None:
+        self.put_messages([message])
+
+    def put_messages(self, messages: list[ChatMessage]) -> None:
+        chat = self._connected()
+        if question := _last_question(messages):
+            # Agents put a question and then get. Recalling first keeps it from being its own best match.
+            self._recalled = {question: chat.recall(question)}
+        self.chat_history.extend(_without_memories(messages))
+        chat.retain([(each.role.value, each.content or "") for each in messages if each.role in ("user", "assistant")])
+
+    def set(self, messages: list[ChatMessage]) -> None:
+        """Replace the running chat. Nothing is retained, since callers pass the same history on every turn."""
+        self.chat_history = _without_memories(messages)
+        self._recalled = {}
+
+    def reset(self) -> None:
+        """Start a new chat. The bank keeps what it holds."""
+        self.set([])
+
+    def _recent(self) -> list[ChatMessage]:
+        history = self.chat_history
+        start = max(len(history) - self.chat_history_limit, 0)
+        # Models refuse a tool's result without its call, so the cut goes back to where the turn began.
+        while start and history[start].role != "user":
+            start -= 1
+        return [each for each in history[:start] if each.role == "system"] + history[start:]
+
+    def _connected(self) -> Chat:
+        if self._chat is None:
+            raise SetupError("this memory has no bank: make it with from_defaults or from_client, and pass it to run()")
+        return self._chat
+
+
+def _last_question(messages: list[ChatMessage]) -> str:
+    return next((each.content for each in reversed(messages) if each.role == "user" and each.content), "")
+
+
+def _without_memories(messages: list[ChatMessage]) -> list[ChatMessage]:
+    """What `get` gave may come back, and its memories must not pile up."""
+    kept = []
+    for message in messages:
+        text = message.content or ""
+        if not (message.role == "system" and OPEN in text and text.endswith(CLOSE)):
+            kept.append(message)
+        elif own := text.rpartition(OPEN)[0].rstrip():
+            kept.append(ChatMessage(role="system", content=own))
+    return kept
