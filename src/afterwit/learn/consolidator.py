@@ -107,7 +107,8 @@ class Consolidator:
 
     def _read(self, bank: Bank, config: BankConfig, scope: Scope, numbers: list[int]) -> Batch:
         with self._models.store.read(bank) as db:
-            found = sorted(memories.by_number(db, numbers).values(), key=lambda each: each.number)
+            stored = memories.by_number(db, numbers)
+            found = sorted(stored.values(), key=lambda each: each.number)
             encodings = memories.encodings(db, numbers)
             limit = config.max_observations_per_scope
             room = math.inf if limit < 0 else limit - observations.count_in(db, scope)
@@ -117,6 +118,8 @@ class Consolidator:
             near = similar(
                 index, wanted, [encodings[each] for each in claims], restate.NEAREST, by_meaning=self._has_model
             )
+        if not self._has_model:
+            near = [restate.worth_comparing(stored[each], own) for each, own in zip(claims, near, strict=True)]
         with self._models.store.read(bank) as db:
             beliefs = _beliefs(db, {number for each in near for number in each}, found)
         return Batch(scope, found, encodings, beliefs, dict(zip(claims, near, strict=True)), room)

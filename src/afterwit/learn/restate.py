@@ -16,6 +16,12 @@ _ALIKE = 0.7
 _ONE_CLAIM_CHARACTERS = 160
 
 
+def worth_comparing(memory: Memory, nearest: dict[int, float]) -> dict[int, float]:
+    """Spares reading the observations that neither `strengthen` nor `note_updates` would look at."""
+    least = _RELATED if len(memory.text) <= _ONE_CLAIM_CHARACTERS else _ALIKE
+    return {number: cosine for number, cosine in nearest.items() if cosine >= least}
+
+
 def strengthen(batch: Batch, memory: Memory) -> bool:
     """Add a memory to the observation that it restates, if there is one."""
     for belief, similarity in _near(batch, memory):

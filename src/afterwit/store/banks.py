@@ -15,6 +15,7 @@ from afterwit.store.schema import banks, documents, memories
 from afterwit.store.session import AnyRow, Session, Write, containing, paged, upsert
 
 _BY_ID = select(banks).where(banks.c.tenant == bindparam("tenant"), banks.c.id == bindparam("id"))
+_VERSION = select(banks.c.version).where(banks.c.key == bindparam("bank"))
 
 
 class Banks:
@@ -89,7 +90,7 @@ def by_key(store: Store, key: int) -> Bank | None:
 
 
 def version(db: Session) -> int:
-    return db.run(select(banks.c.version).where(banks.c.key == db.bank.key)).scalar() or 0
+    return db.run(_VERSION, {"bank": db.bank.key}).scalar() or 0
 
 
 def _bank(store: Store, row: AnyRow) -> Bank:

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from filelock import FileLock
+from pydantic_core import from_json
 from sqlalchemy import URL, Engine, create_engine, event, make_url
 from sqlalchemy.exc import ArgumentError
 
@@ -20,6 +21,8 @@ LOCK_WAIT_SECONDS = 120
 _OPTIONS: dict[str, Any] = {
     "hide_parameters": True,
     "json_serializer": partial(json.dumps, ensure_ascii=False, separators=(",", ":")),
+    # Several times as fast as the standard library, and a recall decodes hundreds of small values.
+    "json_deserializer": from_json,
     "pool_use_lifo": True,
 }
 

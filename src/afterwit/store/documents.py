@@ -14,6 +14,7 @@ from afterwit.store.schema import chunks, documents
 from afterwit.store.session import (
     AnySelect,
     Condition,
+    Lookup,
     Session,
     Write,
     as_row,
@@ -26,6 +27,7 @@ from afterwit.store.session import (
 
 _DOCUMENTS = select(*columns(documents, Document))
 _CHUNKS = select(*columns(chunks, Chunk))
+_PLACES = Lookup(lambda keyed: select(chunks.c.number, chunks.c.position, chunks.c.start).where(keyed(chunks.c.number)))
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -115,9 +117,7 @@ def chunks_by_number(db: Session, numbers: Collection[int]) -> dict[int, Chunk]:
 
 def chunk_places(db: Session, numbers: Collection[int]) -> dict[int, tuple[int, int]]:
     """Each chunk's position in its document and the offset of its first character."""
-    query = select(chunks.c.number, chunks.c.position, chunks.c.start)
-    rows = db.run(query.where(db.owns(chunks), db.among(chunks.c.number, numbers)))
-    return {number: (position, start) for number, position, start in rows}
+    return {number: (position, start) for number, position, start in _PLACES(db, numbers)}
 
 
 def text_of(db: Session, document_id: str) -> str | None:

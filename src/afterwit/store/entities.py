@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
 from typing import Any
 
-from sqlalchemy import delete, func, select, true, union_all
+from sqlalchemy import bindparam, delete, func, select, true, union_all
 
 from afterwit.domain.entity import Entity, EntitySummary
 from afterwit.domain.errors import NotFound
@@ -13,31 +13,40 @@ from afterwit.domain.memory import Mention
 from afterwit.domain.paging import Listing, Paging
 from afterwit.store.memories import VALID
 from afterwit.store.schema import aliases, entities, memories, mentions
-from afterwit.store.session import AnySelect, Session, Write, as_row, columns, paged, upsert
+from afterwit.store.session import AnySelect, Lookup, Session, Write, as_row, columns, paged, upsert
 
 _ENTITIES = select(*columns(entities, Entity))
 _WITH_MEMORY = mentions.join(memories, (memories.c.bank == mentions.c.bank) & (memories.c.number == mentions.c.memory))
 _ITS_ENTITY = (entities.c.bank == mentions.c.bank) & (entities.c.number == mentions.c.entity)
+# Subqueries, because a join may be planned to start from all of the bank's entities.
+_ITS_ID, _ITS_NAME = (select(entities.c[name]).where(_ITS_ENTITY).scalar_subquery() for name in ("id", "name"))
+_NAMES = Lookup(
+    lambda keyed: select(mentions.c.memory, _ITS_ID, _ITS_NAME, mentions.c.name).where(keyed(mentions.c.memory))
+)
+_MENTIONED = Lookup(lambda keyed: select(mentions.c.memory, mentions.c.entity).where(keyed(mentions.c.memory)))
+_CALLED = Lookup(
+    lambda keyed: union_all(
+        _ENTITIES.where(keyed(entities.c.key)),
+        _ENTITIES.where(keyed(entities.c.short_key)),
+        _ENTITIES.where(
+            entities.c.bank == bindparam("bank"),
+            entities.c.number.in_(select(aliases.c.entity).where(keyed(aliases.c.key))),
+        ),
+    )
+)
 
 
 def called(db: Session, keys: Collection[str]) -> list[Entity]:
     """The entities that have one of these keys as their name, their short name or an alias."""
-    if not keys:
-        return []
-    by = (_ENTITIES.where(db.owns(entities), db.among(key, keys)) for key in (entities.c.key, entities.c.short_key))
-    alias = _ENTITIES.where(db.owns(entities), entities.c.number.in_(_alias_targets(db, keys)))
-    return list({row.number: Entity(**row._asdict()) for row in db.run(union_all(*by, alias))}.values())
+    return list({row.number: Entity(**row._asdict()) for row in _CALLED(db, keys)}.values())
 
 
 def aliased(db: Session, keys: Collection[str]) -> dict[str, Entity]:
-    pairs = db.run(_alias_targets(db, keys).add_columns(aliases.c.key)).all() if keys else []
+    query = select(aliases.c.entity, aliases.c.key).where(db.owns(aliases), db.among(aliases.c.key, keys))
+    pairs = db.run(query).all() if keys else []
     wanted = _ENTITIES.where(db.owns(entities), db.among(entities.c.number, [number for number, _ in pairs]))
     stored = {row.number: Entity(**row._asdict()) for row in db.run(wanted)} if pairs else {}
     return {key: stored[number] for number, key in pairs}
-
-
-def _alias_targets(db: Session, keys: Collection[str]) -> AnySelect:
-    return select(aliases.c.entity).where(db.owns(aliases), db.among(aliases.c.key, keys))
 
 
 def add_aliases(db: Write, entity: Entity, names: Mapping[str, str], *, is_given: bool) -> None:
@@ -126,8 +135,7 @@ def prune(db: Write, affected: Collection[int]) -> int:
 
 
 def mentioned_by(db: Session, numbers: Collection[int]) -> list[tuple[int, int]]:
-    query = select(mentions.c.memory, mentions.c.entity).where(db.owns(mentions), db.among(mentions.c.memory, numbers))
-    return [(memory, entity) for memory, entity in db.run(query)]
+    return [(memory, entity) for memory, entity in _MENTIONED(db, numbers)]
 
 
 def names(db: Session, numbers: Collection[int], *, scoped: bool = False) -> dict[int, dict[str, str]]:
@@ -136,10 +144,7 @@ def names(db: Session, numbers: Collection[int], *, scoped: bool = False) -> dic
     A canonical name may come from a memory that a `scoped` reader cannot see, so that reader gets the fullest name
     among these memories instead.
     """
-    # Subqueries, because a join may be planned to start from all of the bank's entities.
-    its_id, its_name = (select(entities.c[name]).where(_ITS_ENTITY).scalar_subquery() for name in ("id", "name"))
-    query = select(mentions.c.memory, its_id, mentions.c.name if scoped else its_name)
-    rows = db.run(query.where(db.owns(mentions), db.among(mentions.c.memory, numbers))).all()
+    rows = [(memory, key, written if scoped else name) for memory, key, name, written in _NAMES(db, numbers)]
     fullest = {entity_id: name for _, entity_id, name in sorted(rows, key=lambda row: _fullness(row[2]))}
     found: dict[int, dict[str, str]] = defaultdict(dict)
     for memory, entity_id, _ in rows:

@@ -6,9 +6,12 @@ from sqlalchemy import bindparam, delete, func, select
 
 from afterwit.domain.memory import Link, LinkKind
 from afterwit.store.schema import links, memories
-from afterwit.store.session import Condition, Session, Write, as_row, columns, upsert
+from afterwit.store.session import Lookup, Session, Write, as_row, columns, upsert
 
 _LINKS = select(*columns(links, Link))
+_OF_KINDS = _LINKS.where(links.c.kind.in_(bindparam("kinds", expanding=True)))
+_LEAVING = Lookup(lambda keyed: _OF_KINDS.where(keyed(links.c.source)))
+_ARRIVING = Lookup(lambda keyed: _OF_KINDS.where(keyed(links.c.target)))
 
 
 def add(db: Write, new: Iterable[Link]) -> None:
@@ -16,7 +19,7 @@ def add(db: Write, new: Iterable[Link]) -> None:
 
 
 def leaving(db: Session, sources: Collection[int], *kinds: LinkKind) -> list[Link]:
-    return _where(db, db.among(links.c.source, sources), *kinds) if sources else []
+    return [Link(*row) for row in _LEAVING(db, sources, kinds=kinds)]
 
 
 def newest_leaving(db: Session, sources: Collection[int], kind: LinkKind, count: int) -> list[Link]:
@@ -42,7 +45,7 @@ def source_ids(db: Session, numbers: Collection[int]) -> dict[int, list[str]]:
 
 
 def arriving(db: Session, targets: Collection[int], *kinds: LinkKind) -> list[Link]:
-    return _where(db, db.among(links.c.target, targets), *kinds) if targets else []
+    return [Link(*row) for row in _ARRIVING(db, targets, kinds=kinds)]
 
 
 def remove_touching(db: Write, numbers: Collection[int], kind: LinkKind) -> None:
@@ -56,10 +59,6 @@ def remove_between(db: Write, pairs: Collection[tuple[int, int]], kind: LinkKind
         ends = (links.c.source == bindparam("one"), links.c.target == bindparam("other"))
         values = [{"one": one, "other": other} for pair in pairs for one, other in (pair, pair[::-1])]
         db.run(delete(links).where(db.owns(links), *ends, links.c.kind == kind), values)
-
-
-def _where(db: Session, condition: Condition, *kinds: LinkKind) -> list[Link]:
-    return [Link(*row) for row in db.run(_LINKS.where(db.owns(links), condition, links.c.kind.in_(kinds))).all()]
 
 
 def add_missing(db: Write, new: Iterable[Link]) -> None:

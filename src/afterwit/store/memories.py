@@ -17,6 +17,7 @@ from afterwit.store.session import (
     AnyRow,
     AnySelect,
     Condition,
+    Lookup,
     Session,
     Write,
     as_row,
@@ -28,6 +29,7 @@ from afterwit.store.session import (
 
 _FIELDS = [each.name for each in fields(Memory)]
 _MEMORIES = select(*columns(memories, Memory), memories.c.utc_offset)
+_BY_NUMBER = Lookup(lambda keyed: _MEMORIES.where(keyed(memories.c.number)))
 _LOCAL_TIMES = ("mentioned_at", "occurred_start", "occurred_end")
 
 VALID = memories.c.invalidated_at.is_(None)
@@ -48,7 +50,7 @@ class MemorySearch:
 
 
 def by_number(db: Session, numbers: Collection[int]) -> dict[int, Memory]:
-    return {memory.number: memory for memory in where(db, db.among(memories.c.number, numbers))}
+    return {memory.number: memory for memory in map(_memory, _BY_NUMBER(db, numbers))}
 
 
 def get(db: Session, memory_id: str) -> Memory:

@@ -1,13 +1,14 @@
 """A transaction on one bank, and the few expressions that the two databases spell differently."""
 
 import json
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import fields
 from datetime import datetime, timedelta
 from typing import Any
 
 from sqlalchemy import (
     BigInteger,
+    Column,
     ColumnElement,
     Connection,
     CursorResult,
@@ -29,6 +30,9 @@ from sqlalchemy import (
     update,
 )
 from sqlalchemy.dialects import postgresql, sqlite
+from sqlalchemy.ext.compiler import compiles
+from sqlalchemy.sql.functions import FunctionElement
+from sqlalchemy.sql.operators import custom_op
 
 from afterwit.domain.bank import Bank
 from afterwit.domain.filters import TagFilter, evaluate
@@ -39,6 +43,19 @@ from afterwit.store.schema import MICROSECOND, banks, instant
 Condition = ColumnElement[bool]
 AnyRow = Row[*tuple[Any, ...]]
 AnySelect = Select[*tuple[Any, ...]]
+
+_IN = custom_op("IN", precedence=5, is_comparison=True)
+
+
+class _JsonValues(FunctionElement[Any]):
+    """A JSON array as a subquery. Building a real SELECT for this would take longer than running it."""
+
+    inherit_cache = True
+
+
+@compiles(_JsonValues)
+def _json_values(element: _JsonValues, compiler: Any, **options: Any) -> str:
+    return f"(SELECT value FROM json_each({compiler.process(element.clauses, **options)}))"
 
 
 class Session:
@@ -64,7 +81,7 @@ class Session:
         """`column IN values` as one parameter, so the list may be of any length."""
         if not self.is_sqlite:
             return column == any_(literal(list(values), postgresql.ARRAY(column.type)))
-        return column.in_(select(func.json_each(json.dumps(list(values))).table_valued("value").c.value))
+        return column.operate(_IN, _JsonValues(json.dumps(list(values))))
 
     def elements(self, column: ColumnElement[Any]) -> TableValuedAlias:
         """The strings of a JSON array, as a table with the column `value`."""
@@ -120,6 +137,32 @@ class Write(Session):
         values: dict[str, Any] = {"last_write_at": now()} if self.changed_memories else {}
         if values or self._last_number != self._stored_number:
             self.run(update(banks).where(banks.c.key == self.bank.key).values(last_number=self._last_number, **values))
+
+
+Keyed = Callable[[Column[Any]], Condition]
+
+
+class Lookup:
+    """A query by a list of keys, built once: recall runs a dozen, and building one takes longer than running it.
+
+    `build` is given a function that restricts a column to the bank and to the keys.
+    """
+
+    def __init__(self, build: Callable[[Keyed], Executable]) -> None:
+        def in_sqlite(column: Column[Any]) -> Condition:
+            return (column.table.c.bank == bindparam("bank")) & column.operate(_IN, _JsonValues(bindparam("keys")))
+
+        def in_postgresql(column: Column[Any]) -> Condition:
+            keys = bindparam("keys", type_=postgresql.ARRAY(column.type))
+            return (column.table.c.bank == bindparam("bank")) & (column == any_(keys))
+
+        self._sqlite, self._postgresql = build(in_sqlite), build(in_postgresql)
+
+    def __call__(self, db: Session, keys: Collection[Any], **parameters: Any) -> Sequence[AnyRow]:
+        if not keys:
+            return []
+        statement, listed = (self._sqlite, json.dumps(list(keys))) if db.is_sqlite else (self._postgresql, list(keys))
+        return db.run(statement, {"bank": db.bank.key, "keys": listed, **parameters}).all()
 
 
 def paged(connection: Connection, query: AnySelect, paging: Paging) -> Listing[AnyRow]:
