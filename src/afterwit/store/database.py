@@ -10,7 +10,7 @@ from sqlalchemy import Connection, bindparam, exc, select, update
 from afterwit.domain.bank import Bank
 from afterwit.domain.errors import NotFound, Unavailable
 from afterwit.domain.settings import Settings
-from afterwit.store import mental_models
+from afterwit.store import files, mental_models
 from afterwit.store.connect import connect, scrub
 from afterwit.store.migrate import migrate
 from afterwit.store.schema import banks
@@ -70,6 +70,8 @@ class Store:
             db = Write(connection, bank, row.version, row.last_number)
             yield db
             mental_models.mark_stale(db)
+            if db.erased:
+                files.remove_kind(db, files.EXPORT)
             db.finish()
         if db.queued_work:
             with self.work_queued:

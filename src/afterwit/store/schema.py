@@ -316,6 +316,7 @@ unconsolidated = _bank_table(
     _required("tags", Json),
     Column("failed_at", Instant),
     _belongs_to("memory", "memories.number"),
+    Index("unconsolidated_by_scope", "bank", "scope", "memory"),
 )
 
 revisions = _bank_table(
@@ -383,4 +384,16 @@ nodes = _bank_table(
     _required("created_at", Instant),
     _belongs_to("model", "mental_models.id"),
     Index("nodes_by_model", "bank", "model"),
+)
+
+files = _bank_table(
+    "files",
+    ["key"],
+    *(_required(name, Text) for name in ("key", "kind", "filename", "media_type")),
+    Column("document_id", Text),
+    _required("created_at", Instant),
+    _required("bytes", LargeBinary),
+    Index("files_by_kind", "bank", "kind"),
+    Index("files_by_age", "kind", "created_at"),
+    _sparse_index("files_by_document", "bank", "document_id"),
 )

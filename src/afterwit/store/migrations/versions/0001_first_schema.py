@@ -83,6 +83,28 @@ def upgrade() -> None:
     op.create_index("entities_by_key", "entities", ["bank", "key"])
     op.create_index("entities_by_short_key", "entities", ["bank", "short_key"])
     op.create_table(
+        "files",
+        sa.Column("bank", BANK_KEY, nullable=False),
+        sa.Column("key", sa.Text(), nullable=False),
+        sa.Column("kind", sa.Text(), nullable=False),
+        sa.Column("filename", sa.Text(), nullable=False),
+        sa.Column("media_type", sa.Text(), nullable=False),
+        sa.Column("document_id", sa.Text()),
+        sa.Column("created_at", sa.BigInteger(), nullable=False),
+        sa.Column("bytes", sa.LargeBinary(), nullable=False),
+        sa.ForeignKeyConstraint(["bank"], ["banks.key"], name="files_bank_fk", ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("bank", "key", name="files_pk"),
+    )
+    op.create_index("files_by_age", "files", ["kind", "created_at"])
+    op.create_index(
+        "files_by_document",
+        "files",
+        ["bank", "document_id"],
+        sqlite_where=sa.text("document_id IS NOT NULL"),
+        postgresql_where=sa.text("document_id IS NOT NULL"),
+    )
+    op.create_index("files_by_kind", "files", ["bank", "kind"])
+    op.create_table(
         "memories",
         sa.Column("bank", BANK_KEY, nullable=False),
         sa.Column("number", sa.BigInteger(), nullable=False),
@@ -394,6 +416,7 @@ def upgrade() -> None:
         sa.ForeignKeyConstraint(["bank"], ["banks.key"], name="unconsolidated_bank_fk", ondelete="CASCADE"),
         sa.PrimaryKeyConstraint("bank", "memory", "scope", name="unconsolidated_pk"),
     )
+    op.create_index("unconsolidated_by_scope", "unconsolidated", ["bank", "scope", "memory"])
     op.create_table(
         "edition_sources",
         sa.Column("bank", BANK_KEY, nullable=False),
