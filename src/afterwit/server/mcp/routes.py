@@ -1,0 +1,47 @@
+"""Where MCP sits in the HTTP application."""
+
+from anyio import to_thread
+from fastapi import Request, Response
+
+from afterwit.server.rest.common import Access, Caller, new_router
+
+router = new_router("/mcp")
+
+_METHODS = ["GET", "POST", "DELETE"]
+
+
+@router.api_route("", methods=_METHODS, include_in_schema=False)
+@router.api_route("/", methods=_METHODS, include_in_schema=False)
+async def many_banks(caller: Caller, request: Request) -> Response:
+    named = request.headers.get("x-bank-id", "").encode("latin-1").decode(errors="replace")
+    return await _answer(caller, request, named or caller.engine.settings.mcp_bank_id, single=False)
+
+
+@router.api_route("/{bank_id}", methods=_METHODS, include_in_schema=False)
+@router.api_route("/{bank_id}/", methods=_METHODS, include_in_schema=False)
+async def one_bank(caller: Caller, request: Request, bank_id: str) -> Response:
+    return await _answer(caller, request, bank_id, single=True)
+
+
+async def _answer(caller: Access, request: Request, bank_id: str, *, single: bool) -> Response:
+    if request.method == "GET" and not _opens_a_stream(request):
+        return Response("{}", media_type="application/json")
+    if request.method != "POST":
+        return Response(status_code=405, headers={"Allow": "POST"})
+    body = await request.body()
+
+    def prepare() -> Response:
+        from afterwit.server.mcp.endpoint import Endpoint
+        from afterwit.server.mcp.transports import Exchange
+
+        return Exchange(Endpoint(caller, bank_id, single), body)
+
+    # In a thread, so that the first request's import holds up no other.
+    return await to_thread.run_sync(prepare)
+
+
+def _opens_a_stream(request: Request) -> bool:
+    """Some clients probe with a GET and need a 200. A connected one would reopen that "stream" forever."""
+    headers = request.headers
+    listens = "mcp-protocol-version" in headers and headers.get("accept") == "text/event-stream"
+    return listens or "mcp-session-id" in headers

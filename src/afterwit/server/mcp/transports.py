@@ -1,0 +1,88 @@
+"""Streamable HTTP without sessions, and standard input and output."""
+
+import json
+import logging
+import sys
+import threading
+from collections.abc import AsyncIterator
+from typing import Any, cast
+
+import anyio
+from anyio import to_thread
+from fastapi import Response
+from mcp.server.stdio import stdio_server
+from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
+from starlette.datastructures import MutableHeaders
+from starlette.types import Message, Receive, Scope, Send
+
+from afterwit.domain.errors import AfterwitError
+from afterwit.engine import Engine
+from afterwit.server.mcp.endpoint import Endpoint
+from afterwit.server.mcp.protocol import server_for
+from afterwit.server.rest.common import Access
+
+log = logging.getLogger(__name__)
+
+
+class Exchange(Response):
+    """Hands one request to the SDK, which writes the response. The guard has checked its host, key and size."""
+
+    def __init__(self, endpoint: Endpoint, body: bytes) -> None:
+        super().__init__()
+        self._server = server_for(endpoint)
+        self._message = _mended(body).encode()
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        headers = MutableHeaders(scope=scope)
+        headers["accept"] = "application/json, text/event-stream"
+        headers["content-length"] = str(len(self._message))
+        unread: list[Message] = [{"type": "http.request", "body": self._message}]
+
+        async def replay() -> Message:
+            return unread.pop() if unread else await receive()
+
+        manager = StreamableHTTPSessionManager(
+            self._server, json_response=True, stateless=True, max_request_body_size=len(self._message) + 1
+        )
+        async with manager.run():
+            await manager.handle_request(scope, replay, send)
+
+
+def serve_stdio(engine: Engine, bank_id: str | None) -> threading.Thread:
+    """Returns when standard input ends, with the thread that loads the models, which may still be at it."""
+    # Whoever starts the process owns its store, so there is no request to take a caller from.
+    owner = Access(engine, engine.banks())
+    server = server_for(Endpoint(owner, bank_id or engine.settings.mcp_bank_id, single=bank_id is not None))
+    loader = threading.Thread(target=_load_models, args=[engine], daemon=True)
+
+    async def run() -> None:
+        async with stdio_server(stdin=cast(Any, _lines())) as (reading, writing):
+            # Clients allow seconds for the handshake, and the first download can take minutes.
+            loader.start()
+            await server.run(reading, writing, server.create_initialization_options())
+
+    anyio.run(run)
+    return loader
+
+
+def _load_models(engine: Engine) -> None:
+    try:
+        engine.encoders.load()
+    except AfterwitError as error:
+        log.warning("the models could not be loaded; a tool that needs them will try again: %s", error)
+
+
+async def _lines() -> AsyncIterator[str]:
+    while line := await to_thread.run_sync(sys.stdin.buffer.readline, abandon_on_cancel=True):
+        if line.strip():
+            yield _mended(line)
+
+
+def _mended(message: bytes) -> str:
+    """The SDK's parser refuses what REST takes: a BOM, raw control characters, and half of a cut emoji."""
+    text = message.decode("utf-8-sig", errors="replace")
+    try:
+        text = json.dumps(json.loads(text, strict=False), ensure_ascii=False)
+    except (ValueError, RecursionError):
+        return text  # The SDK answers with a parse error.
+    return text.encode("utf-16-le", "surrogatepass").decode("utf-16-le", "replace")
