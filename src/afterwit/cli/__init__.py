@@ -8,7 +8,25 @@ from contextlib import suppress
 import typer
 from typer.main import get_command
 
-from afterwit.cli import ask, banks, directives, doctor, documents, enrich, retain, serve, usage
+from afterwit.cli import (
+    ask,
+    banks,
+    directives,
+    doctor,
+    documents,
+    enrich,
+    entities,
+    forget,
+    mcp,
+    memories,
+    models,
+    observations,
+    pages,
+    retain,
+    serve,
+    templates,
+    usage,
+)
 from afterwit.cli.output import complain, prepare_streams, say
 from afterwit.domain.errors import AfterwitError
 
@@ -18,8 +36,16 @@ _INTERRUPTED, _PIPE_CLOSED = 130, 141
 app = typer.Typer(add_completion=False, rich_markup_mode=None)
 for _command in (serve.serve, retain.retain, ask.recall, ask.reflect, enrich.enrich, usage.usage, doctor.doctor):
     app.command()(_command)
+app.command()(forget.forget)
+app.command()(mcp.mcp)
 app.add_typer(banks.app, name="banks")
 app.add_typer(documents.app, name="documents")
+app.add_typer(memories.app, name="memories")
+app.add_typer(observations.app, name="observations")
+app.add_typer(entities.app, name="entities")
+app.add_typer(models.app, name="models")
+app.add_typer(pages.app, name="pages")
+app.add_typer(templates.app, name="templates")
 app.add_typer(directives.app, name="directives")
 
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 from afterwit.cli.common import DEFAULT_BANK, AsJson, Bank, Url, opened, pairs
-from afterwit.cli.output import note, one_line, say, say_json
+from afterwit.cli.output import day, note, one_line, say, say_json
 from afterwit.domain.errors import NotFound
 
 if TYPE_CHECKING:
@@ -26,6 +26,7 @@ Match = Annotated[
 Metadata = Annotated[
     list[str] | None, typer.Option("--metadata", "-m", metavar="KEY=VALUE", help="Only memories with this metadata.")
 ]
+AsOf = Annotated[str | None, typer.Option("--as-of", metavar="TIME", help="What held at this time, in ISO 8601.")]
 
 
 def recall(
@@ -35,6 +36,7 @@ def recall(
     tags: Tags = None,
     tags_match: Match = "any_strict",
     metadata: Metadata = None,
+    as_of: AsOf = None,
     bank: Bank = DEFAULT_BANK,
     url: Url = None,
     as_json: AsJson = False,
@@ -49,6 +51,7 @@ def recall(
             tags=tags,
             tags_match=tags_match,
             metadata=pairs(metadata, "--metadata") or None,
+            as_of=as_of,
         )
         if not found.results:
             note(_why_nothing(memory, bank))
@@ -68,6 +71,7 @@ def reflect(
     tags: Tags = None,
     tags_match: Match = "any_strict",
     metadata: Metadata = None,
+    as_of: AsOf = None,
     bank: Bank = DEFAULT_BANK,
     url: Url = None,
     as_json: AsJson = False,
@@ -86,6 +90,7 @@ def reflect(
             tags=tags,
             tags_match=tags_match,
             metadata=pairs(metadata, "--metadata") or None,
+            as_of=as_of,
         )
     if as_json:
         say_json(answer)
@@ -104,5 +109,6 @@ def _why_nothing(memory: "Afterwit", bank: str) -> str:
 def _say_memory(memory: "RecalledMemory") -> None:
     said = memory.mentioned_at or memory.occurred_start
     labels = [f"from {memory.document_id}" if memory.document_id else "", *(f"#{tag}" for tag in memory.tags)]
+    labels += [f"{memory.proof_count} proofs"] if memory.proof_count > 1 else []
     body = f"{memory.text}\n{one_line('  '.join(labels))}".strip()
-    say(f"{said.date().isoformat() if said else 'undated':12}{textwrap.indent(body, ' ' * 12).lstrip()}")
+    say(f"{day(said):12}{textwrap.indent(body, ' ' * 12).lstrip()}")

@@ -5,19 +5,13 @@ from typing import Annotated, Any
 
 import typer
 
-from afterwit.cli.common import DEFAULT_BANK, AsJson, Bank, Limit, Offset, Url, Yes, confirm, opened, pairs
+from afterwit.cli.common import DEFAULT_BANK, AsJson, Bank, Limit, Offset, Url, Yes, confirm, group, opened, pairs
 from afterwit.cli.output import count, minute, note, note_rest, say, say_fields, say_json, say_table
 from afterwit.domain.errors import InvalidInput
 
-app = typer.Typer(help="List, show, configure and delete banks.")
+app = group("List, show, configure and delete banks.")
 
 Named = Annotated[str | None, typer.Argument(metavar="BANK", help="The bank; by default that of --bank.")]
-
-
-@app.callback(invoke_without_command=True)
-def _banks(context: typer.Context) -> None:
-    if context.invoked_subcommand is None:
-        say(context.get_help())
 
 
 @app.command("list")

@@ -3,14 +3,14 @@
 import logging
 import os
 import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 
 import typer
 
-from afterwit.cli.output import complain, one_line
-from afterwit.domain.errors import InvalidInput, SetupError
+from afterwit.cli.output import complain, one_line, say
+from afterwit.domain.errors import InvalidInput, NotFound, SetupError
 
 if TYPE_CHECKING:
     from afterwit.client import Afterwit
@@ -28,6 +28,19 @@ AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 Yes = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask for confirmation.")]
 Limit = Annotated[int, typer.Option("--limit", min=1, help="How many to show.")]
 Offset = Annotated[int, typer.Option("--offset", min=0, help="How many to pass over.")]
+Search = Annotated[str | None, typer.Option("--search", help="Only those with this in their text.")]
+
+
+def group(summary: str) -> typer.Typer:
+    """A set of commands, which shows its help when none is named."""
+    app = typer.Typer(help=summary)
+
+    @app.callback(invoke_without_command=True)
+    def _help(context: typer.Context) -> None:
+        if context.invoked_subcommand is None:
+            say(context.get_help())
+
+    return app
 
 
 class _OneLine(logging.Handler):
@@ -70,6 +83,15 @@ def every(page_at: Callable[[int], Sequence[T]]) -> list[T]:
     return found
 
 
+def only(found: Mapping[str, T], kind: str, name: str, bank: str) -> T:
+    """The one thing that a name picked out, given all that it did by their ids."""
+    if not found:
+        raise NotFound(f"bank {bank!r} has no {kind} {name!r}")
+    if len(found) > 1:
+        raise InvalidInput(f"more than one {kind} is named {name!r}; give an id: {', '.join(found)}")
+    return next(iter(found.values()))
+
+
 def pairs(texts: Sequence[str] | None, option: str) -> dict[str, str]:
     found: dict[str, str] = {}
     for text in texts or ():
@@ -81,7 +103,11 @@ def pairs(texts: Sequence[str] | None, option: str) -> dict[str, str]:
     return found
 
 
-def confirm(question: str) -> None:
+def require_terminal() -> None:
     if not (sys.stdin and sys.stdin.isatty()):
-        raise InvalidInput("nothing was deleted: there is no terminal to ask on, so add --yes")
+        raise InvalidInput("nothing was changed: there is no terminal to ask on, so add --yes")
+
+
+def confirm(question: str) -> None:
+    require_terminal()
     typer.confirm(one_line(question), abort=True, err=True)

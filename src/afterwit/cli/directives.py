@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from afterwit.cli.common import DEFAULT_BANK, AsJson, Bank, Limit, Offset, Url, every, opened
+from afterwit.cli.common import DEFAULT_BANK, AsJson, Bank, Limit, Offset, Url, every, group, opened
 from afterwit.cli.output import note, note_rest, say, say_json, say_table
 from afterwit.domain.errors import InvalidInput, NotFound
 
@@ -12,18 +12,12 @@ if TYPE_CHECKING:
     from afterwit.client import Afterwit
     from afterwit.server.wire.directives import DirectiveDetail
 
-app = typer.Typer(help="List, add, change and delete the rules that reflect follows.")
+app = group("List, add, change and delete the rules that reflect follows.")
 
 Name = Annotated[str, typer.Argument(metavar="DIRECTIVE", help="A directive's name or id.")]
 Tags = Annotated[
     list[str] | None, typer.Option("--tag", "-t", metavar="TAG", help="Apply only to this tag. May be repeated.")
 ]
-
-
-@app.callback(invoke_without_command=True)
-def _directives(context: typer.Context) -> None:
-    if context.invoked_subcommand is None:
-        say(context.get_help())
 
 
 @app.command("list")

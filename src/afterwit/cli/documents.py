@@ -1,10 +1,12 @@
 """`afterwit documents`."""
 
+import os
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from afterwit.cli.common import DEFAULT_BANK, AsJson, Bank, Limit, Offset, Url, opened
+from afterwit.cli.background import NoWait, changing
+from afterwit.cli.common import DEFAULT_BANK, AsJson, Bank, Limit, Offset, Url, group, opened
 from afterwit.cli.output import count, minute, note, note_rest, say, say_fields, say_json, say_table
 from afterwit.cli.sources import file_id
 from afterwit.domain.errors import NotFound
@@ -13,15 +15,9 @@ if TYPE_CHECKING:
     from afterwit.client import Afterwit
     from afterwit.server.wire.documents import DocumentDetail
 
-app = typer.Typer(help="List, show and delete documents.")
+app = group("List, show and delete documents.")
 
 Name = Annotated[str, typer.Argument(metavar="DOCUMENT", help="A document's id, or the path of a retained file.")]
-
-
-@app.callback(invoke_without_command=True)
-def _documents(context: typer.Context) -> None:
-    if context.invoked_subcommand is None:
-        say(context.get_help())
 
 
 @app.command("list")
@@ -71,14 +67,24 @@ def show(name: Name, bank: Bank = DEFAULT_BANK, url: Url = None, as_json: AsJson
 
 
 @app.command()
-def delete(name: Name, bank: Bank = DEFAULT_BANK, url: Url = None, as_json: AsJson = False) -> None:
+def delete(
+    name: Name, no_wait: NoWait = False, bank: Bank = DEFAULT_BANK, url: Url = None, as_json: AsJson = False
+) -> None:
     """Delete a document and its memories."""
-    with opened(url) as memory:
+    with changing(url, bank, no_wait) as memory:
         deleted = memory.documents.delete(bank, _find(memory, bank, name).id)
     if as_json:
         say_json(deleted)
     else:
         say(f"Deleted {deleted.document_id!r} and its {count(deleted.memory_units_deleted, 'memory', 'memories')}.")
+
+
+def id_of(memory: "Afterwit", bank: str, name: str) -> str:
+    """The id that a name or a path stands for. An unknown one may be that of a document still queued."""
+    try:
+        return _find(memory, bank, name).id
+    except NotFound:
+        return file_id(name) if os.path.isfile(name) else name  # noqa: PTH113
 
 
 def _find(memory: "Afterwit", bank: str, name: str) -> "DocumentDetail":

@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from afterwit.cli.common import DEFAULT_BANK, AsJson, Bank, Url, every, opened
+from afterwit.cli.background import changing
+from afterwit.cli.common import DEFAULT_BANK, AsJson, Bank, Url, every
 from afterwit.cli.output import complain, count, progress, say, say_json
 from afterwit.domain.errors import Conflict, InvalidInput
 
@@ -52,7 +53,7 @@ def enrich(
     as_json: AsJson = False,
 ) -> None:
     """Extract facts from all that no language model has read."""
-    with opened(url, worker_enabled=True) as memory:
+    with changing(url, bank, no_wait=False, worker=True) as memory:
         done = enrich_bank(memory, bank, patience)
     if as_json:
         say_json({"bank_id": bank} | {name: getattr(done, name) for name in done.__slots__})

@@ -57,6 +57,23 @@ def say_table(rows: Sequence[Sequence[object]]) -> None:
         say("  ".join(cell + " " * (width - cell_len(cell)) for cell, width in zip(row, widths, strict=True)).rstrip())
 
 
+def say_list(
+    what: str, heading: Sequence[str], rows: Sequence[Sequence[object]], offset: int = 0, total: int = 0
+) -> None:
+    if rows:
+        say_table([heading, *rows])
+        note_rest(len(rows), offset, total)
+    else:
+        note(f"No {what} found.")
+
+
+def report(result: "BaseModel", words: str, as_json: bool) -> None:
+    if as_json:
+        say_json(result)
+    else:
+        say(words)
+
+
 def say_fields(fields: Mapping[str, object]) -> None:
     say_table([(f"{name}:", value) for name, value in fields.items() if value not in (None, "")])
 
@@ -68,6 +85,10 @@ def note_rest(shown: int, offset: int, total: int) -> None:
 
 def minute(moment: datetime | None) -> str:
     return f"{moment.astimezone():%Y-%m-%d %H:%M}" if moment else "never"
+
+
+def day(moment: datetime | None) -> str:
+    return moment.date().isoformat() if moment else "undated"
 
 
 def count(number: int, one: str, many: str = "") -> str:

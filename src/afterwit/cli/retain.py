@@ -1,13 +1,16 @@
 """`afterwit retain`."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator
+from datetime import datetime, timedelta
 from typing import TYPE_CHECKING, Annotated
 from uuid import uuid4
 
 import typer
 
-from afterwit.cli.common import DEFAULT_BANK, AsJson, Bank, Url, opened, pairs
+from afterwit.cli.background import changing
+from afterwit.cli.common import DEFAULT_BANK, AsJson, Bank, Url, pairs
 from afterwit.cli.enrich import Enriched, complain_of, extracted, tally, who_goes_on
 from afterwit.cli.output import complain, count, note, progress, say, say_json
 from afterwit.cli.sources import Found, Source, find
@@ -24,6 +27,7 @@ BATCH_ITEMS = 50
 # JSON takes at most six bytes for a character, so a part always fits in a request.
 PART_CHARACTERS = 5_000_000
 _NAMES_SHOWN = 5
+_SPANS = {"h": timedelta(hours=1), "d": timedelta(days=1), "w": timedelta(weeks=1)}
 
 
 def retain(
@@ -42,6 +46,9 @@ def retain(
         list[str] | None, typer.Option("--metadata", "-m", metavar="KEY=VALUE", help="Metadata. May be repeated.")
     ] = None,
     timestamp: Annotated[str | None, typer.Option(help="When it was written: ISO 8601, or 'unset'.")] = None,
+    expires: Annotated[
+        str | None, typer.Option(metavar="WHEN", help="When to forget it: ISO 8601, or a span such as 12h, 30d or 2w.")
+    ] = None,
     document_id: Annotated[str | None, typer.Option(help="The document to replace or append to.")] = None,
     append: Annotated[bool, typer.Option("--append", help="Add to the document of --document-id.")] = False,
     encoding: Annotated[str | None, typer.Option(help="For files not in Unicode or Windows-1252.")] = None,
@@ -57,6 +64,7 @@ def retain(
         "context": context,
         "metadata": pairs(metadata, "--metadata") or None,
         "timestamp": timestamp,
+        "expires_at": _expiry(expires),
         "append": append,
     }
     found = find(inputs or (), text or ())
@@ -66,9 +74,7 @@ def retain(
         raise InvalidInput(f"--document-id names one document, but there are {len(found.sources)} inputs")
     document_ids: dict[str, None] = {}
     responses = []
-    # With --no-wait, a worker of our own would take up the job and hold back the exit.
-    embedded = {"worker_enabled": False} if no_wait else {}
-    with opened(url, timeout=None, **embedded) as memory, progress("Retaining", len(found.sources)) as advance:
+    with changing(url, bank, no_wait) as memory, progress("Retaining", len(found.sources)) as advance:
         for batch in _batches(_items(found, labels, document_id, encoding, advance)):
             responses.append(memory.retain_many(bank, batch, background=no_wait))
             document_ids |= dict.fromkeys(str(item["document_id"]) for item in batch)
@@ -77,6 +83,21 @@ def retain(
     if extraction and not as_json:
         _report_extraction(extraction, url)
     _report_failures(found, bool(document_ids))
+
+
+def _expiry(text: str | None) -> datetime | None:
+    if text is None:
+        return None
+    from afterwit.domain.time import now, parse_time
+
+    span = re.fullmatch(r"([0-9]{1,5}) ?([hdw])", text.strip().lower())
+    try:
+        moment = now() + int(span[1]) * _SPANS[span[2]] if span else parse_time(text)
+    except InvalidInput:
+        raise InvalidInput(f"--expires takes ISO 8601 or a span such as 12h, 30d or 2w, not {text!r}") from None
+    if moment <= now():
+        raise InvalidInput(f"--expires {text} has passed, so nothing was stored")
+    return moment
 
 
 def _items(

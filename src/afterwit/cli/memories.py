@@ -1,0 +1,162 @@
+"""`afterwit memories`."""
+
+from typing import TYPE_CHECKING, Annotated, Literal
+
+import typer
+
+from afterwit.cli.ask import Match, Tags
+from afterwit.cli.background import NoWait, changing
+from afterwit.cli.common import DEFAULT_BANK, AsJson, Bank, Limit, Offset, Search, Url, group, opened
+from afterwit.cli.documents import id_of
+from afterwit.cli.output import day, minute, report, say, say_fields, say_json, say_list, say_table
+from afterwit.domain.errors import InvalidInput
+
+if TYPE_CHECKING:
+    from afterwit.server.wire.memories import MemoryDetail, StoredMemory
+
+app = group("List, show, correct and retire single memories.")
+
+Id = Annotated[str, typer.Argument(metavar="ID", help="A memory's id.")]
+
+
+@app.command("list")
+def list_memories(
+    search: Search = None,
+    kind: Annotated[Literal["passage", "fact", "observation"] | None, typer.Option(help="Only this kind.")] = None,
+    document: Annotated[str | None, typer.Option(help="Only those of this document or retained file.")] = None,
+    invalidated: Annotated[bool, typer.Option("--invalidated", help="Those that are kept out of recall.")] = False,
+    tags: Tags = None,
+    tags_match: Match = "any_strict",
+    limit: Limit = 100,
+    offset: Offset = 0,
+    bank: Bank = DEFAULT_BANK,
+    url: Url = None,
+    as_json: AsJson = False,
+) -> None:
+    """List a bank's memories."""
+    with opened(url) as memory:
+        page = memory.memories.list(
+            bank,
+            search=search,
+            kind=kind,
+            state="invalidated" if invalidated else "valid",
+            document_id=None if document is None else id_of(memory, bank, document),
+            tags=tags,
+            tags_match=tags_match,
+            limit=limit,
+            offset=offset,
+        )
+    if as_json:
+        say_json(page)
+    else:
+        rows = [(each.id, day(each.mentioned_at), each.kind, state_of(each), each.text) for each in page.items]
+        say_list("memories", ("ID", "SAID", "KIND", "STATE", "TEXT"), rows, offset, page.total)
+
+
+@app.command()
+def show(memory_id: Id, bank: Bank = DEFAULT_BANK, url: Url = None, as_json: AsJson = False) -> None:
+    """Show a memory."""
+    with opened(url) as memory:
+        say_memory(memory.memories.get(bank, memory_id), as_json)
+
+
+@app.command()
+def edit(
+    memory_id: Id,
+    text: Annotated[str | None, typer.Option(help="What it should say.")] = None,
+    context: Annotated[str | None, typer.Option(help="Where it comes from; '' clears it.")] = None,
+    timestamp: Annotated[str | None, typer.Option(help="When it was said: ISO 8601; '' clears it.")] = None,
+    no_wait: NoWait = False,
+    bank: Bank = DEFAULT_BANK,
+    url: Url = None,
+    as_json: AsJson = False,
+) -> None:
+    """Correct a memory. Its document stays as written."""
+    if text is None and context is None and timestamp is None:
+        raise InvalidInput("give something to change: --text, --context or --timestamp")
+    with changing(url, bank, no_wait) as memory:
+        done = memory.memories.edit(bank, memory_id, text=text, context=context, mentioned_at=timestamp)
+        report(done, f"Edited: {done.text}", as_json)
+
+
+@app.command()
+def invalidate(
+    memory_id: Id,
+    reason: Annotated[str | None, typer.Option(help="Why it is wrong.")] = None,
+    no_wait: NoWait = False,
+    bank: Bank = DEFAULT_BANK,
+    url: Url = None,
+    as_json: AsJson = False,
+) -> None:
+    """Keep a wrong memory out of recall."""
+    with changing(url, bank, no_wait) as memory:
+        done = memory.memories.invalidate(bank, memory_id, reason=reason)
+        report(done, f"Invalidated: {done.text}", as_json)
+
+
+@app.command()
+def restore(
+    memory_id: Id, no_wait: NoWait = False, bank: Bank = DEFAULT_BANK, url: Url = None, as_json: AsJson = False
+) -> None:
+    """Undo `invalidate`."""
+    with changing(url, bank, no_wait) as memory:
+        done = memory.memories.restore(bank, memory_id)
+        report(done, f"Restored: {done.text}", as_json)
+
+
+@app.command()
+def supersede(
+    memory_id: Id,
+    by: Annotated[str, typer.Option(metavar="ID", help="The memory that replaced it.")],
+    at: Annotated[str | None, typer.Option(help="When, in ISO 8601; by default the successor's time.")] = None,
+    no_wait: NoWait = False,
+    bank: Bank = DEFAULT_BANK,
+    url: Url = None,
+    as_json: AsJson = False,
+) -> None:
+    """State that a later memory has replaced this one."""
+    with changing(url, bank, no_wait) as memory:
+        done = memory.memories.supersede(bank, memory_id, by=by, at=at)
+        report(done, f"Superseded since {day(done.superseded_at)}: {done.text}", as_json)
+
+
+@app.command()
+def reinstate(
+    memory_id: Id, no_wait: NoWait = False, bank: Bank = DEFAULT_BANK, url: Url = None, as_json: AsJson = False
+) -> None:
+    """Undo `supersede`."""
+    with changing(url, bank, no_wait) as memory:
+        done = memory.memories.reinstate(bank, memory_id)
+        report(done, f"Reinstated: {done.text}", as_json)
+
+
+def state_of(memory: "StoredMemory") -> str:
+    return "invalidated" if memory.invalidated_at else "superseded" if memory.superseded_at else "current"
+
+
+def say_memory(memory: "MemoryDetail", as_json: bool) -> None:
+    if as_json:
+        say_json(memory)
+        return
+    say_fields(
+        {
+            memory.kind.capitalize(): memory.id,
+            "State": state_of(memory),
+            "Reason": memory.invalidation_reason,
+            "Superseded": memory.superseded_at and f"{day(memory.superseded_at)}, by {memory.superseded_by}",
+            "Said": day(memory.mentioned_at),
+            "Expires": memory.expires_at and minute(memory.expires_at),
+            "Document": memory.document_id,
+            "Context": memory.context,
+            "Tags": ", ".join(memory.tags),
+            "Entities": ", ".join(memory.entities),
+        }
+    )
+    say("\n" + memory.text)
+    if memory.evidence:
+        say()
+        say_table([("EVIDENCE", "MEMORY", "QUOTE"), *((q.stance, q.memory_id, q.quote) for q in memory.evidence)])
+    if memory.history:
+        say()
+        changes = ((minute(each.changed_at), each.change, each.previous_text) for each in memory.history)
+        say_table([("CHANGED", "HOW", "TEXT BEFORE"), *changes])
