@@ -54,6 +54,9 @@ def everyday_calls(api, turn):
     fuzzy = [{"tags": ["nothing"], "resolve": "fuzzy", "match": "any"}]
     found = api.recall("Why did the deploy fail, Mira?", max_tokens=60, include={"chunks": None}, tag_groups=fuzzy)
     api.patch(f"/memories/{found['results'][0]['id']}", {"text": "Ilse Brandt ran the deploy."})
+    # The learner's work is counted too. Stats would read the whole bank, so the queue is watched instead.
+    operation = api.post("/consolidate")["operation_id"]
+    eventually(lambda: api.status(operation) == "completed")
     api.get(f"/documents/{log}")
     api.delete(f"/documents/{log}")
     api.delete(f"/documents/{note}")
@@ -74,6 +77,7 @@ def test_one_call_does_not_read_the_whole_bank(store_settings, practice):
             for i in range(500)
         ]
         api.post("/memories", {"items": items})
+        api.settle()
         api.recall("boxes", budget="low")
         with counted_work() as work:
             everyday_calls(api, "counted")

@@ -90,7 +90,9 @@ def test_metadata_filters_recall(bank):
 
 def test_tags_are_listed_with_counts(bank):
     assert [each["tag"] for each in bank.get("/tags")["items"]] == ["a", "b", "c", "typescript"]
-    assert bank.get("/tags", q="TYPE*")["items"] == [{"tag": "typescript", "count": 1}]
+    bank.settle()
+    # A passage, and the observation made from it.
+    assert bank.get("/tags", q="TYPE*")["items"] == [{"tag": "typescript", "count": 2}]
 
 
 def test_filters_apply_before_ranking(api):

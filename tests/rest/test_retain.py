@@ -94,6 +94,7 @@ def test_system_text_is_kept_once_and_greetings_not_at_all(api):
 
 def test_recalled_text_echoed_back_is_not_learnt_again(api):
     api.retain("Mira rows on Sundays.", timestamp="2024-01-05T10:00:00Z")
+    api.settle()
     before = api.passages()
     for _ in range(10):
         recalled = "\n".join(api.texts("rowing", budget="low"))

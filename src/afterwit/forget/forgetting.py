@@ -1,10 +1,10 @@
 """Forgetting by document, memory, tag or entity, and when an item expires."""
 
-import json
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from afterwit.domain.bank import Bank
@@ -69,16 +69,13 @@ def expire(store: Store) -> None:
 def _forget(db: Write, target: Target, samples: int) -> Receipt:
     names = Names.of(db, target.entities) if target.entities else None
     tagged = Tags(frozenset(target.tags), "any_strict") if target.tags else None
-    doomed = [each for memory_id in target.memory_ids for each in _with_its_source(db, memories.get(db, memory_id))]
-    doomed += memories.of_documents(db, target.document_ids)
-    doomed += memories.tagged(db, tagged) if tagged else []
-    doomed += names.memories(db) if names else []
-    whole = {*target.document_ids, *(names.documents(db) if names else ())}
+    doomed = _selected(db, target, tagged, names)
     chunks = documents.chunks_where(db, tags=tagged) if tagged else []
     before = documents.ids(db)
 
-    tally = Counter(queued_items=withdraw.drop_queued_items(db, lambda item: _selects(item, target, names)))
-    tally += withdraw.delete_documents(db, whole)
+    selects = partial(_selects, set(target.tags), {each.document_id for each in chunks}, names)
+    tally = Counter(queued_items=withdraw.drop_queued_items(db, selects))
+    tally += withdraw.delete_documents(db, {*target.document_ids, *(names.documents(db) if names else ())})
     tally += source.erase(db, list(memories.by_number(db, {each.number for each in doomed}).values()), chunks, names)
     if names:
         tally["entities"] += entities.remove(db, names.entities)
@@ -92,16 +89,28 @@ def _forget(db: Write, target: Target, samples: int) -> Receipt:
     )
 
 
-def _with_its_source(db: Write, memory: Memory) -> list[Memory]:
-    """A fact goes with the passages that say the same, or recall would go on giving those."""
-    if memory.kind == "observation":
+def _selected(db: Write, target: Target, tagged: Tags | None, names: Names | None) -> list[Memory]:
+    found = [memories.get(db, memory_id) for memory_id in target.memory_ids]
+    if any(each.kind == "observation" for each in found):
         raise InvalidInput("an observation follows from its sources; forget those instead")
-    cited = memories.by_number(db, [link.target for link in links.leaving(db, [memory.number], "cites")]).values()
-    # An edited fact no longer shows what it was made from, so all of that goes.
-    return [memory, *(each for each in cited if memory.edited_at or says_all_of(memory.text, each.words))]
+    found += memories.of_documents(db, target.document_ids)
+    found += memories.tagged(db, tagged) if tagged else []
+    found += names.memories(db) if names else []
+    return [*found, *_saying_the_same(db, {each.number: each for each in found if each.kind == "fact"})]
 
 
-def _selects(item: dict[str, Any], target: Target, names: Names | None) -> bool:
-    return bool(set(item["tags"]) & set(target.tags)) or bool(
-        names and names.are_in(json.dumps(item, ensure_ascii=False))
-    )
+def _saying_the_same(db: Write, facts: dict[int, Memory]) -> Iterator[Memory]:
+    """A fact goes with the passages that say the same, or recall would go on giving those."""
+    cited = links.leaving(db, facts.keys(), "cites")
+    passages = memories.by_number(db, {link.target for link in cited})
+    for fact, passage in ((facts[link.source], passages[link.target]) for link in cited):
+        # An edited fact no longer shows what it was made from, so all of that goes.
+        if fact.edited_at or says_all_of(fact.text, passage.words):
+            yield passage
+
+
+def _selects(tags: set[str], tagged_documents: set[str], names: Names | None, item: dict[str, Any]) -> bool:
+    # Text appended without tags takes its document's. With the document gone it would be stored for all to see.
+    if not item["tags"] and item["append"] and item["document_id"] in tagged_documents:
+        return True
+    return not tags.isdisjoint(item["tags"]) or bool(names and names.are_among(item, list(item["metadata"])))

@@ -8,6 +8,7 @@ from typing import Self
 
 import regex
 
+from afterwit.domain.document import Chunk
 from afterwit.domain.errors import InvalidInput, NotFound
 from afterwit.domain.memory import Memory
 from afterwit.retain import pending
@@ -42,6 +43,10 @@ class Names:
     def are_in(self, text: str) -> bool:
         return bool(self.pattern.search(text))
 
+    def are_among(self, *values: object) -> bool:
+        """In any text that these JSON values hold. Keys are left out: they are mostly Afterwit's own words."""
+        return any(map(self.are_in, _strings(values)))
+
     def blanked(self, text: str) -> str:
         return self.pattern.sub(lambda match: " " * len(match[0]), text)
 
@@ -51,13 +56,17 @@ class Names:
         written = (each for spelling in self.spellings for each in memories.holding(db, spelling))
         return [*mentioning.values(), *(each for each in written if self.are_in("\n".join(_texts(each))))]
 
+    def chunks(self, db: Write) -> list[Chunk]:
+        written = (each for spelling in self.spellings for each in documents.chunks_where(db, text=spelling))
+        return [each for each in written if self.are_in(each.text)]
+
     def documents(self, db: Write) -> set[str]:
         """Those that are filed under the name, and so are about it throughout."""
-        labels = {
-            each.id: (each.id, each.tags, each.metadata, each.retain_params)
+        return {
+            each.id
             for each in documents.find(db, documents.ids(db)).values()
+            if self.are_among(each.id, each.tags, list(each.metadata.items()), each.retain_params)
         }
-        return {document_id for document_id, own in labels.items() if self.are_in(json.dumps(own, ensure_ascii=False))}
 
     def withdraw_editions(self, db: Write) -> int:
         """A model may have written the name from its question, with no memory behind it."""
@@ -78,11 +87,7 @@ class Names:
         }
         rules = directives.matching(db, None, active_only=False)
         written |= {f"directive {each.id}": (each.name, each.content, *each.tags) for each in rules}
-        written["the bank's name or config"] = (
-            db.bank.id,
-            db.bank.name,
-            json.dumps(db.bank.overrides, ensure_ascii=False),
-        )
+        written["the bank's name or config"] = (db.bank.id, db.bank.name, *_strings(dict(db.bank.overrides)))
         return [place for place, texts in written.items() if self.are_in("\n".join(texts))]
 
 
@@ -105,6 +110,14 @@ def _bounded(spelling: str) -> str:
     return before + regex.escape(spelling) + after
 
 
+def _strings(value: object) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, dict | list | tuple):
+        for each in value.values() if isinstance(value, dict) else value:
+            yield from _strings(each)
+
+
 def _texts(memory: Memory) -> Iterator[str]:
     yield from (memory.text, memory.context or "", memory.invalidation_reason or "", *memory.tags)
-    yield from (text for pair in memory.metadata.items() for text in pair)
+    yield from _strings(list(memory.metadata.items()))

@@ -1,8 +1,8 @@
 """Erasing part of a document's text."""
 
 import hashlib
-from collections import defaultdict
-from collections.abc import Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from afterwit.domain.document import Chunk, Document
@@ -23,37 +23,38 @@ def erase(db: Write, doomed: Sequence[Memory], whole: Sequence[Chunk], names: Na
     """
     passages = [each for each in doomed if each.kind == "passage"]
     chunks = documents.chunks_by_number(db, {each.chunk for each in passages if each.chunk})
-    for spelling in names.spellings if names else ():
-        chunks |= {
-            each.number: each for each in documents.chunks_where(db, text=spelling) if names and names.are_in(each.text)
-        }
-    spans = defaultdict(list)
-    for passage in passages:
-        spans[passage.chunk].append((passage.span_start, passage.span_end))
-    for chunk in chunks.values():
-        chunk.text = _blanked(chunk.text, spans[chunk.number])
-        chunk.text = names.blanked(chunk.text) if names else chunk.text
+    chunks |= {each.number: each for each in names.chunks(db)} if names else {}
+    _blank(chunks.values(), passages, names)
     chunks |= {each.number: replace(each, text=" " * len(each.text), tags=()) for each in whole}
     documents.save_chunks(db, chunks.values())
     db.erased = True
 
     tally = withdraw.delete_memories(db, [each.number for each in doomed if each.kind != "observation"])
     tally += withdraw.delete_observations(db, [each.number for each in doomed if each.kind == "observation"])
-    touched = documents.find(db, {each.document_id for each in chunks.values()})
+    return tally + _tidy(db, {each.document_id for each in chunks.values()})
+
+
+def _tidy(db: Write, document_ids: set[str]) -> Tally:
+    touched = documents.find(db, document_ids)
     left = defaultdict(list)
     for memory in memories.of_documents(db, touched.keys()):
         left[memory.document_id].append(memory)
     documents.save(db, [_described(db, each, left[each.id]) for each in touched.values() if left[each.id]])
     emptied = {document_id for document_id in touched if not left[document_id]}
-    tally["documents_in_part"] = len(touched) - len(emptied)
-    return tally + withdraw.delete_documents(db, emptied, with_queued=False)
+    return Counter(documents_in_part=len(touched) - len(emptied)) + withdraw.delete_documents(
+        db, emptied, with_queued=False
+    )
 
 
-def _blanked(text: str, spans: list[tuple[int, int]]) -> str:
-    characters = list(text)
-    for start, end in spans:
-        characters[start:end] = " " * len(characters[start:end])
-    return "".join(characters)
+def _blank(chunks: Iterable[Chunk], passages: Sequence[Memory], names: Names | None) -> None:
+    spans = defaultdict(list)
+    for passage in passages:
+        spans[passage.chunk].append(slice(passage.span_start, passage.span_end))
+    for chunk in chunks:
+        characters = list(chunk.text)
+        for span in spans[chunk.number]:
+            characters[span] = " " * len(characters[span])
+        chunk.text = names.blanked("".join(characters)) if names else "".join(characters)
 
 
 def _described(db: Write, document: Document, left: Sequence[Memory]) -> Document:

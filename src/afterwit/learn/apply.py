@@ -3,6 +3,7 @@
 from collections import Counter
 from contextlib import suppress
 from dataclasses import replace
+from operator import attrgetter
 
 from afterwit.domain.errors import InvalidInput
 from afterwit.domain.memory import Change, Link, Memory, Revision, Trait
@@ -12,50 +13,58 @@ from afterwit.retain import supersede
 from afterwit.store import links, memories, observations
 from afterwit.store.session import Write
 
-_READ_BY_PLANS = ("text", "tags", "observation_scopes", "date", "invalidated_at", "extracted_at", "expires_at")
+_READ_BY_PLANS = attrgetter(
+    "text", "tags", "observation_scopes", "date", "invalidated_at", "extracted_at", "expires_at"
+)
 
 
-def apply(db: Write, batch: Batch) -> Counter[str] | None:
-    """None if something that the plan read has changed since, in which case nothing is written."""
-    if not _still_holds(db, batch):
-        return None
+def apply(db: Write, batch: Batch) -> Counter[str]:
+    """If something that the plan read has changed since, nothing is written, and the batch stays in the queue."""
+    if (stored := _read_again(db, batch)) is None:
+        return Counter()
     observations.dequeue(db, batch.scope, [each.number for each in batch.memories])
-    changed = [belief for belief in batch.beliefs.values() if belief.proofs]
     created = [(_new_observation(db, batch.scope, belief), belief) for belief in batch.created]
-    revised = [(_revised(db, belief), belief) for belief in changed]
-    both = [*created, *revised]
-    restating = {number: each.claim for each, belief in both for number in _claim(each, belief)}
+    revised = [(_revised(db, stored[number], each), each) for number, each in batch.beliefs.items() if each.proofs]
+    _write(db, created, revised)
+    links.add_missing(db, (Link(later.number, earlier.number, "updates") for earlier, later in batch.updates))
+    superseded = sum(_supersede(db, earlier.number, later.number) for earlier, later in batch.replacements)
+    doubtful = [
+        observation.number
+        for observation, belief in (*created, *revised)
+        if observation.superseded_at or all(stored[fact.number].superseded_at for fact in belief.supporters)
+    ]
+    supersede.follow_supports(db, doubtful)
+    return Counter(
+        processed=len(batch.memories),
+        observations_created=len(created),
+        observations_updated=len(revised),
+        superseded=superseded,
+        refused=batch.refused,
+    )
 
+
+def _read_again(db: Write, batch: Batch) -> dict[int, Memory] | None:
+    """All that the plan read, as it is now; None if the plan no longer holds."""
+    numbers = {each.number for each in batch.memories}
+    # The queue is what says that a memory belongs to this scope, and a retag may have come before it was read.
+    if observations.waiting(db, batch.scope, numbers) != numbers:
+        return None
+    earlier = (each for belief in batch.beliefs.values() for each in (belief.stored, *belief.sources) if each)
+    read = [*batch.memories, *earlier]
+    stored = memories.by_number(db, {each.number for each in read})
+    holds = all(each.number in stored and _READ_BY_PLANS(each) == _READ_BY_PLANS(stored[each.number]) for each in read)
+    return stored if holds else None
+
+
+def _write(db: Write, created: list[tuple[Memory, Belief]], revised: list[tuple[Memory, Belief]]) -> None:
+    both = [*created, *revised]
+    claims = {number: each.claim for each, belief in both for number in _claim(db, each, belief)}
     memories.add(db, ((each, belief.encoding) for each, belief in created if belief.encoding))
     memories.save(db, (each for each, _ in revised))
     memories.save_encodings(db, {each.number: belief.encoding for each, belief in revised if belief.encoding})
-    memories.save_claims(db, restating)
+    memories.save_claims(db, claims)
     proofs = ((each, proof) for each, belief in both for proof in belief.proofs)
     links.add_missing(db, (Link(each.number, proof.memory.number, proof.stance, proof.quote) for each, proof in proofs))
-    links.add_missing(db, (Link(later.number, earlier.number, "updates") for earlier, later in batch.updates))
-    superseded = sum(_supersede(db, earlier.number, later.number) for earlier, later in batch.replacements)
-    doubtful = (
-        each for each, belief in both if each.superseded_at or all(fact.superseded_at for fact in belief.supporters)
-    )
-    supersede.follow_supports(db, [each.number for each in doubtful])
-    counts = {"observations_created": len(created), "observations_updated": len(revised), "superseded": superseded}
-    return Counter(counts | {"processed": len(batch.memories), "refused": batch.refused})
-
-
-def _still_holds(db: Write, batch: Batch) -> bool:
-    read = [
-        *batch.memories,
-        *(each for belief in batch.beliefs.values() for each in (belief.stored, *belief.sources) if each),
-    ]
-    stored = memories.by_number(db, {each.number for each in read})
-    for belief in batch.beliefs.values():
-        if belief.stored and belief.stored.number in stored:
-            belief.stored = stored[belief.stored.number]
-    return all(
-        each.number in stored
-        and all(getattr(each, name) == getattr(stored[each.number], name) for name in _READ_BY_PLANS)
-        for each in read
-    )
 
 
 def _new_observation(db: Write, scope: Scope, belief: Belief) -> Memory:
@@ -70,22 +79,20 @@ def _new_observation(db: Write, scope: Scope, belief: Belief) -> Memory:
     return observation
 
 
-def _revised(db: Write, belief: Belief) -> Memory:
-    assert belief.stored is not None
-    observation = replace(belief.stored, text=belief.text)
-    _count_in(observation, belief)
-    change: Change = "strengthened" if observation.doubt_count == belief.stored.doubt_count else "weakened"
-    if belief.text != belief.stored.text:
+def _revised(db: Write, stored: Memory, belief: Belief) -> Memory:
+    observation = replace(stored, text=belief.text)
+    change: Change = "weakened" if any(proof.stance == "weakens" for proof in belief.proofs) else "strengthened"
+    if belief.text != stored.text:
         change = "refined"
+        # It no longer echoes one memory, so it gives up what it took from that one.
         observation.origin, observation.claim, observation.speaker, observation.date_note = None, 0, None, ""
         observation.occurred_start = observation.occurred_end = None
-        observation.mentioned_at = max(
-            (each.mentioned_at for each in belief.supporters if each.mentioned_at), default=None
-        )
+        said = [each.mentioned_at for each in belief.sources if each.mentioned_at]
+        observation.mentioned_at = max(said, default=None)
+    _count_in(observation, belief)
     sources = [proof.memory.id for proof in belief.proofs]
-    observations.record(
-        db, [Revision(memory=observation.number, change=change, previous_text=belief.stored.text, source_ids=sources)]
-    )
+    revision = Revision(memory=stored.number, change=change, previous_text=stored.text, source_ids=sources)
+    observations.record(db, [revision])
     return observation
 
 
@@ -100,13 +107,14 @@ def _count_in(observation: Memory, belief: Belief) -> None:
     observation.mentioned_at = (min if observation.origin else max)(said, default=None)
 
 
-def _claim(observation: Memory, belief: Belief) -> list[int]:
+def _claim(db: Write, observation: Memory, belief: Belief) -> list[int]:
     """The memories that restate the observation, which recall is to show as one."""
     restating = {proof.memory.number for proof in belief.proofs if proof.restates}
     if not restating - {observation.origin}:
         return []
     is_first_repeat = not observation.claim
-    observation.claim = observation.claim or observation.number
+    # A fresh key, since what restated an earlier wording makes another claim.
+    observation.claim = observation.claim or db.next_number()
     return [*restating, *([observation.origin] if is_first_repeat and observation.origin else [])]
 
 

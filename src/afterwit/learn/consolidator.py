@@ -1,14 +1,13 @@
 """The job that consolidates a bank's new memories, a batch at a time."""
 
 import math
-from collections import Counter
 from dataclasses import replace
 
 from afterwit.domain.bank import Bank
 from afterwit.domain.config import BankConfig
 from afterwit.domain.errors import Deferred, Unavailable
 from afterwit.domain.filters import Filter, Tags
-from afterwit.domain.memory import Memory
+from afterwit.domain.memory import EVIDENCE, Memory
 from afterwit.domain.scopes import Scope
 from afterwit.domain.time import now
 from afterwit.encoders.models import Encoders
@@ -40,37 +39,40 @@ class Consolidator:
         self._has_model = models.has("consolidation")
 
     def run(self, job: Job) -> None:
+        config = job.bank.config
+        if config.enable_observations and not self._round(job):
+            # Other banks take their turn.
+            raise Deferred("", now())
+        with job.complete() as db:
+            schedule.after_consolidation(db)
+            if observations.next_batch(db, 1, None, None):
+                pending.wake(db)
+
+    def _round(self, job: Job) -> bool:
+        """Whether the job's work is all done."""
         config, result = job.bank.config, job.operation.result
         only = [tuple(scope) for scope in job.payload["scopes"]] if "scopes" in job.payload else None
-        size = result.get(
-            "batch_size", config.consolidation_llm_batch_size if self._has_model else _BATCH_WITHOUT_A_MODEL
-        )
+        size = config.consolidation_llm_batch_size if self._has_model else _BATCH_WITHOUT_A_MODEL
         # What arrives from here on is another job's, so that steady writing cannot keep mental models waiting.
         if "up_to" not in result:
             with job.store.read(job.bank) as db:
                 result["up_to"] = observations.newest(db)
-        done = 0
-        while config.enable_observations and done < config.consolidation_max_memories_per_round:
+        left = config.consolidation_max_memories_per_round
+        while left > 0:
             with job.store.read(job.bank) as db:
-                waiting = observations.next_batch(db, size, result["up_to"], only)
+                waiting = observations.next_batch(db, result.get("batch_size", size), result["up_to"], only)
             if waiting is None:
-                break
+                return True
+            scope, numbers = waiting
             try:
-                self._consolidate(job, *waiting)
-                done += len(waiting[1])
+                self._consolidate(job, scope, numbers)
+                left -= len(numbers)
             except Unavailable as error:
-                if not isinstance(error, CutShort) or len(waiting[1]) == 1:
-                    self._give_up_if_last(job, error, *waiting)
+                if not isinstance(error, CutShort) or len(numbers) == 1:
+                    self._give_up_if_last(job, error, scope, numbers)
                     raise
-                size = result["batch_size"] = len(waiting[1]) // 2
-        else:
-            if config.enable_observations:
-                raise Deferred("", now())
-        with job.complete() as db:
-            schedule.after_consolidation(db)
-            more = config.enable_observations and config.enable_auto_consolidation
-            if more and observations.next_batch(db, 1, None, None):
-                pending.consolidate(db)
+                result["batch_size"] = len(numbers) // 2
+        return False
 
     def _give_up_if_last(self, job: Job, error: Unavailable, scope: Scope, numbers: list[int]) -> None:
         """Set a batch aside once its retries are spent, so that it cannot hold up the rest for ever."""
@@ -80,28 +82,19 @@ class Consolidator:
                 # After a bad reply other batches may go well. After an outage they wait for the next retain.
                 if isinstance(error, BadReply) and observations.next_batch(db, 1, None, None):
                     pending.consolidate(db)
+                schedule.after_consolidation(db)
 
     def _consolidate(self, job: Job, scope: Scope, numbers: list[int]) -> None:
         config = job.bank.config.for_scope(scope)
         batch = self._read(job.bank, config, scope, numbers)
-        claims = [each for each in batch.memories if each.number in batch.nearest]
-        if self._has_model:
-            # A restatement needs no model, unless it brings back a belief that had been superseded.
-            current = replace(
-                batch, beliefs={n: b for n, b in batch.beliefs.items() if b.stored and not b.stored.superseded_at}
-            )
-            if new := [each for each in claims if not restate.strengthen(current, each)]:
-                task = Task(self._models, job.bank, "consolidation", "consolidation", job.operation.id)
-                propose(task, config, self._encoders.embedder, batch, new)
-        else:
-            for memory in claims:
-                is_repeat = restate.strengthen(batch, memory)
-                restate.note_updates(batch, memory)
-                if not is_repeat:
-                    restate.echo(batch, memory)
+        if not self._has_model:
+            restate.consolidate(batch)
+        elif new := restate.all_but_repeats(batch):
+            task = Task(self._models, job.bank, "consolidation", "consolidation", job.operation.id)
+            propose(task, config, self._encoders.embedder, batch, new)
         self._encode(batch)
         with job.write() as db:
-            counts = apply(db, batch) or Counter()
+            counts = apply(db, batch)
         result = job.operation.result
         result.update({name: result.get(name, 0) + count for name, count in counts.items()})
 
@@ -125,26 +118,32 @@ class Consolidator:
         return Batch(scope, found, encodings, beliefs, dict(zip(claims, near, strict=True)), room)
 
     def _encode(self, batch: Batch) -> None:
-        beliefs = (*batch.created, *batch.beliefs.values())
-        worded = [each for each in beliefs if not each.encoding and each.text != (each.stored and each.stored.text)]
-        for belief, encoding in zip(
-            worded, encode(self._encoders.embedder, [Memory(text=each.text) for each in worded]), strict=True
-        ):
+        """An echo has its memory's encoding already, and needs only its own token count."""
+        for belief in batch.created:
+            if belief.encoding:
+                tokens = count_tokens(belief.text + belief.proofs[0].memory.date_note)
+                belief.encoding = replace(belief.encoding, tokens=tokens)
+        worded = [each for each in batch.created if not each.encoding]
+        worded += [each for each in batch.beliefs.values() if each.stored and each.text != each.stored.text]
+        unstored = [Memory(text=each.text, date_note=_date_note(each)) for each in worded]
+        for belief, encoding in zip(worded, encode(self._encoders.embedder, unstored), strict=True):
             belief.encoding = encoding
-        for belief in (each for each in batch.created if each.encoding):
-            assert belief.encoding is not None
-            tokens = count_tokens(belief.text + belief.proofs[0].memory.date_note)
-            belief.encoding = replace(belief.encoding, tokens=tokens)
+
+
+def _date_note(belief: Belief) -> str:
+    return "" if belief.stored else belief.proofs[0].memory.date_note
 
 
 def _beliefs(db: Session, numbers: set[int], batch: list[Memory]) -> dict[int, Belief]:
-    """Those that already count one of the batch are left out, so that no memory is counted twice."""
-    counted = {link.source for link in links.arriving(db, [each.number for each in batch], "supports", "weakens")}
-    supports = links.newest_leaving(db, numbers - counted, "supports", _SOURCES_READ)
+    counted = links.by_source(links.arriving(db, [each.number for each in batch], *EVIDENCE))
+    supports = links.newest_leaving(db, numbers, "supports", _SOURCES_READ)
     stored = memories.by_number(db, {*numbers, *(link.target for link in supports)})
     return {
         number: Belief(
-            stored[number].text, stored[number], [stored[link.target] for link in own if link.target in stored]
+            stored[number].text,
+            stored[number],
+            sources=[stored[link.target] for link in own if link.target in stored],
+            counted={link.target for link in counted.get(number, ())},
         )
         for number, own in links.by_source(supports).items()
         if number in stored

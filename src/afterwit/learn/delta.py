@@ -27,9 +27,9 @@ Markdown, with its heading>"}}. An empty text removes it. To add one at the end,
 to change, answer {{"edits": []}}."""
 
 
-def prompt(model: MentalModel, evidence: list[dict[str, Any]]) -> Prompt:
+def prompt(model: MentalModel, evidence: list[dict[str, Any]], guidance: Sequence[Block]) -> Prompt:
     numbered = [{"section": number, "text": text} for number, text in enumerate(sections(model.content), 1)]
-    blocks = [Block(_TASK.format(words=model.max_tokens * 3 // 5)), Block(DATA_RULE)]
+    blocks = [Block(_TASK.format(words=model.max_tokens * 3 // 5)), *guidance, Block(DATA_RULE)]
     data = {"question": model.source_query, "sections": numbered, "new_evidence": evidence}
     return Prompt(blocks, max_tokens=model.max_tokens + 2048).show(data)
 

@@ -23,6 +23,7 @@ def create(db: Write, model: MentalModel) -> str:
     if mental_models.count(db) >= limits.MENTAL_MODELS:
         raise InvalidInput(f"a bank holds at most {limits.MENTAL_MODELS:,} mental models and pages")
     _check(model)
+    schedule.plan(model)
     mental_models.add(db, model)
     return pending.refresh(db, model.id).id
 
@@ -33,6 +34,7 @@ def update(db: Write, model_id: str, changes: Mapping[str, Any]) -> tuple[Mental
     model = replace(before, **changes)
     model.tags = tuple(model.tags)
     _check(model)
+    schedule.replan(model, before)
     is_rescoped = model.filter != before.filter
     if is_rescoped:
         # Its texts were written from memories that its new readers may not be meant to see.
@@ -40,10 +42,16 @@ def update(db: Write, model_id: str, changes: Mapping[str, Any]) -> tuple[Mental
     changed = is_rescoped or model.source_query != before.source_query
     model.is_stale = model.is_stale or changed or model.max_tokens != before.max_tokens
     mental_models.save(db, model)
-    for node in (node for node in nodes.every(db).values() if node.model == model.id and model.name != before.name):
-        check_name(nodes.every(db), replace(node, name=model.name))
-        nodes.save(db, replace(node, name=model.name))
+    if model.is_page and model.name != before.name:
+        _rename_page(db, model)
     return model, pending.refresh(db, model.id).id if changed else None
+
+
+def _rename_page(db: Write, model: MentalModel) -> None:
+    tree = nodes.every(db)
+    for page in (replace(node, name=model.name) for node in tree.values() if node.model == model.id):
+        check_name(tree, page)
+        nodes.save(db, page)
 
 
 def clear(db: Write, model_id: str) -> MentalModel:
@@ -80,4 +88,3 @@ def check_name(tree: Mapping[str, Node], node: Node) -> None:
 def _check(model: MentalModel) -> None:
     if model.trigger.response_schema:
         validator(model.trigger.response_schema)
-    schedule.plan(model)

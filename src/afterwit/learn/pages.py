@@ -1,6 +1,8 @@
 """Knowledge pages: mental models arranged in folders, and their form as Markdown files."""
 
 import json
+import re
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
@@ -14,6 +16,8 @@ from afterwit.store.session import Session, Write
 from afterwit.text.markdown import as_text
 
 MAX_TOKENS = 4096
+# JSON leaves these as they are, and YAML refuses them or reads them as line ends.
+_NOT_FOR_YAML = re.compile(r"[\x7f-\x9f\u2028\u2029\ufffe\uffff]")
 _TRIGGER = {
     "mode": "delta",
     "fact_types": ["observation"],
@@ -97,26 +101,30 @@ def markdown(page: Node, model: MentalModel) -> str:
         "tags": model.tags,
         "timestamp": (model.last_refreshed_at or model.created_at).isoformat(),
     }
-    # JSON is valid YAML, and keeps a title such as "yes: no" a string. YAML reads two more characters as line ends.
+    # JSON is valid YAML, and keeps a title such as "yes: no" a string.
     lines = "".join(f"{key}: {json.dumps(value, ensure_ascii=False)}\n" for key, value in front.items())
-    return "---\n" + lines.replace("\u2028", "\\u2028").replace("\u2029", "\\u2029") + f"---\n\n{model.content}\n"
+    escaped = _NOT_FOR_YAML.sub(lambda match: json.dumps(match[0])[1:-1], lines)
+    return f"---\n{escaped}---\n\n{model.content}\n"
 
 
 def export(db: Session) -> Iterator[tuple[str, str]]:
     """Paths and contents: an index, each page, and each page's earlier texts."""
     tree, by_id = nodes.every(db), {model.id: model for model in mental_models.every(db)}
-    yield "index.md", "# Knowledge base\n\n" + "".join(_index(list(tree.values()), None, 0))
+    children = defaultdict(list)
+    for node in tree.values():
+        children[node.parent].append(node)
+    yield "index.md", "# Knowledge base\n\n" + "".join(_index(children, None, 0))
     for page in (node for node in tree.values() if node.model in by_id):
         yield f"{page.id}.md", markdown(page, by_id[str(page.model)])
         if earlier := mental_models.history(db, str(page.model)):
             yield f"{page.id}.log.md", _log(page, earlier)
 
 
-def _index(tree: Sequence[Node], parent: str | None, depth: int) -> Iterator[str]:
-    for node in (node for node in tree if node.parent == parent):
+def _index(children: Mapping[str | None, list[Node]], parent: str | None, depth: int) -> Iterator[str]:
+    for node in children.get(parent, ()):
         name = as_text(node.name).replace("[", "\\[").replace("]", "\\]")
         yield f"{'  ' * depth}- " + (f"[{name}]({node.id}.md)\n" if node.model else f"**{name}**\n")
-        yield from () if node.model else _index(tree, node.id, depth + 1)
+        yield from _index(children, node.id, depth + 1)
 
 
 def _log(page: Node, earlier: Sequence[Edition]) -> str:

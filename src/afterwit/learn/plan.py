@@ -26,6 +26,11 @@ class Belief:
     proofs: list[Proof] = field(default_factory=list)
     encoding: Encoding | None = None
     """Of `text`, where that is new."""
+    counted: set[int] = field(default_factory=set)
+    """Those of the batch that it counted before, and that came back because another observation was withdrawn."""
+
+    def counts(self, memory: Memory) -> bool:
+        return memory.number in self.counted or any(proof.memory is memory for proof in self.proofs)
 
     @property
     def supporters(self) -> list[Memory]:
@@ -50,10 +55,14 @@ class Batch:
     """Earlier and later, where a model proposed that and code agreed."""
     refused: int = 0
 
-    def create(self, belief: Belief) -> bool:
-        if has_room := len(self.created) < self.room:
+    @property
+    def claims(self) -> list[Memory]:
+        """The memories that state something, unlike a greeting or a question."""
+        return [each for each in self.memories if each.number in self.nearest]
+
+    def create(self, belief: Belief) -> None:
+        if len(self.created) < self.room:
             self.created.append(belief)
-        return has_room
 
 
 def in_time_order(first: Memory, second: Memory) -> tuple[Memory, Memory]:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import zip_longest
 
 import numpy as np
@@ -25,12 +26,15 @@ _SOURCES_CHECKED = 12
 
 def propose(task: Task, config: BankConfig, embedder: Embedder, batch: Batch, new: list[Memory]) -> None:
     beliefs = _nearest(batch, new)
-    asked, shown = prompt(
-        config, new, list(zip((each.text for each in beliefs), _sources(config, beliefs), strict=True))
-    )
+    existing = list(zip((each.text for each in beliefs), _sources(config, beliefs), strict=True))
+    asked, shown = prompt(config, new, existing)
     proposal = task.ask_for(Consolidation, asked, shown, schema(len(new)))
-    for each in proposal.observations:
-        _weigh(each, beliefs, new, batch, embedder)
+    refused = [fact for each in proposal.observations for fact in _weigh(each, beliefs, new, batch, embedder)]
+    batch.refused += len(refused)
+    # A fact whose observation was refused still becomes one, in its own words.
+    for fact in refused:
+        if not any(each.counts(fact) for each in (*batch.created, *beliefs)) and not restate.strengthen(batch, fact):
+            restate.echo(batch, fact)
     for pair in proposal.replaced:
         facts = [shown[number - 1] for number in {pair.earlier, pair.later} if 0 < number <= len(shown)]
         # The dates say which is the earlier, whatever the model thought.
@@ -67,52 +71,57 @@ def _sources(config: BankConfig, beliefs: Sequence[Belief]) -> list[list[Memory]
 
 def _weigh(
     proposed: ProposedObservation, beliefs: Sequence[Belief], new: Sequence[Memory], batch: Batch, embedder: Embedder
-) -> None:
-    belief = beliefs[proposed.existing - 1] if proposed.existing and 0 < proposed.existing <= len(beliefs) else None
-    cited = {each.fact: each for each in proposed.evidence if 0 < each.fact <= len(new)}
-    text = proposed.text or (belief.text if belief else "")
+) -> list[Memory]:
+    """Take what the facts bear out of one proposal. Returns the facts that it cited in vain."""
+    known = _meant(proposed, beliefs, batch)
+    belief = known or Belief("")
+    text = proposed.text or belief.text
     proofs, strays = [], []
-    for number, citation in cited.items():
-        fact = new[number - 1]
-        if belief and any(proof.memory is fact for proof in belief.proofs):
+    for number, citation in {each.fact: each for each in proposed.evidence if 0 < each.fact <= len(new)}.items():
+        if belief.counts(fact := new[number - 1]):
             continue
-        if not _bears_on(fact, text) or (citation.against and not belief):
+        if _bears_on(fact, text) and (known or not citation.against):
+            quote = citation.quote if citation.quote and citation.quote in fact.text else fact.text
+            proofs.append(Proof(fact, quote, "weakens" if citation.against else "supports"))
+        else:
             strays.append(fact)
-            continue
-        quote = citation.quote if citation.quote and citation.quote in fact.text else fact.text
-        proofs.append(Proof(fact, quote, "weakens" if citation.against else "supports"))
-    accepted = _accept(belief or Belief(""), text, proofs, embedder)
-    if accepted and not belief:
-        batch.create(accepted)
-    # A fact whose observation was refused still becomes one, in its own words.
-    for fact in [*strays, *(() if accepted else (proof.memory for proof in proofs))]:
-        batch.refused += 1
-        if not any(proof.memory is fact for each in (*batch.created, *beliefs) for proof in each.proofs):
-            restate.echo(batch, fact)
+    if not _is_borne_out(belief, text, proofs, embedder):
+        return [*strays, *(proof.memory for proof in proofs)]
+    _add(belief, text, proofs, embedder)
+    if not known:
+        batch.create(belief)
+    return strays
 
 
-def _accept(belief: Belief, text: str, proofs: list[Proof], embedder: Embedder) -> Belief | None:
-    """Give the belief this wording and these proofs, if its facts bear the wording out."""
-    if not proofs or len(text) > _MOST_CHARACTERS:
-        return None
-    added = [proof.memory for proof in proofs]
+def _meant(proposed: ProposedObservation, beliefs: Sequence[Belief], batch: Batch) -> Belief | None:
+    """The belief that a proposal names, or else one that already has its wording."""
+    if proposed.existing and 0 < proposed.existing <= len(beliefs):
+        return beliefs[proposed.existing - 1]
+    return next((each for each in (*beliefs, *batch.created) if each.text == proposed.text), None)
+
+
+def _is_borne_out(belief: Belief, text: str, proofs: list[Proof], embedder: Embedder) -> bool:
+    if not proofs or not 0 < len(text) <= _MOST_CHARACTERS:
+        return False
+    if text == belief.text:
+        return not any(_contradicts(proof, text, embedder) for proof in proofs)
+    # A refinement may not drop the old matter for a new one: that would overwrite a belief.
+    earlier = belief.supporters[-_SOURCES_CHECKED:]
+    if not all(_bears_on(each, text) for each in earlier):
+        return False
+    sources = [*earlier, *(proof.memory for proof in proofs)][-_SOURCES_CHECKED:]
+    evidence = [each.text + each.date_note for each in sources]
+    similarity = _similarity(embedder, text, " ".join(evidence))
+    return not objection(text, evidence, similarity=similarity, said_at=sources[-1].mentioned_at)
+
+
+def _add(belief: Belief, text: str, proofs: list[Proof], embedder: Embedder) -> None:
     if text != belief.text:
-        sources = [*belief.supporters, *added][-_SOURCES_CHECKED:]
-        evidence = [each.text + each.date_note for each in sources]
-        similarity = _similarity(embedder, text, " ".join(evidence))
-        if objection(text, evidence, similarity=similarity, said_at=added[-1].mentioned_at):
-            return None
-        # A refinement may not drop the old matter for a new one: that would overwrite a belief.
-        if belief.text and not all(_bears_on(each, text) for each in belief.supporters[-_SOURCES_CHECKED:]):
-            return None
-    elif any(_contradicts(proof, text, embedder) for proof in proofs):
-        return None
-    belief.text = text
+        belief.text, belief.proofs = text, [replace(proof, restates=False) for proof in belief.proofs]
     for proof in proofs:
         similarity = _similarity(embedder, text, proof.memory.text)
         restates = proof.stance == "supports" and same_claim(text, proof.memory.text, similarity=similarity)
-        belief.proofs.append(Proof(proof.memory, proof.quote, proof.stance, restates))
-    return belief
+        belief.proofs.append(replace(proof, restates=restates))
 
 
 def _contradicts(proof: Proof, text: str, embedder: Embedder) -> bool:

@@ -1,5 +1,6 @@
 """Rewriting a mental model. Its content changes only when a good new text is ready."""
 
+from collections.abc import Collection
 from dataclasses import asdict, dataclass, field, replace
 from datetime import datetime
 from typing import Any
@@ -15,6 +16,7 @@ from afterwit.llm.models import Models, Task
 from afterwit.llm.reply import BadReply
 from afterwit.reflect.digest import NOTHING, digest
 from afterwit.reflect.evidence import Evidence
+from afterwit.reflect.prompt import guidance
 from afterwit.reflect.question import Question, Reflection
 from afterwit.reflect.reflector import Reflector
 from afterwit.store import memories, mental_models
@@ -29,7 +31,6 @@ _HEADING = "A digest of the best evidence, made without a language model.\n"
 class Rewrite:
     """A new text for a mental model, not yet stored."""
 
-    content: str
     mode: Mode
     reflection: Reflection
     sources: dict[int, Memory]
@@ -38,6 +39,10 @@ class Rewrite:
     """Why a delta was not possible, in the contract's words."""
     had_nothing_new: bool = False
     edits: list[dict[str, Any]] = field(default_factory=list)
+
+    @property
+    def content(self) -> str:
+        return self.reflection.text
 
     def outcome(self, model: MentalModel) -> str:
         if self.had_nothing_new:
@@ -72,57 +77,37 @@ class Refresher:
         task = Task(self._models, _tuned(bank, model), "consolidation", "refresh_mental_model", job_id)
         evidence = self._reflector.gather(task.bank, question)
         if not self._models.has("consolidation"):
-            text, cited = digest(evidence.seen, model.max_tokens, _HEADING)
-            reflection = Reflection(text=text, memories=cited, tool_calls=evidence.calls)
-            return Rewrite(
-                content=text, mode="full", reflection=reflection, sources={each.number: each for each in cited}
-            )
-        fallback = None
-        if model.trigger.mode == "delta" and not full:
-            rewrite = self._edit(task, model, evidence)
-            if isinstance(rewrite, Rewrite):
-                return rewrite
-            fallback = rewrite
+            return _digested(model, evidence)
+        edited = self._edit(task, model, evidence) if model.trigger.mode == "delta" and not full else None
+        if isinstance(edited, Rewrite):
+            return edited
         if evidence.seen or evidence.mental_models:
             reflection = self._reflector.answer(task, question, evidence)
         else:
             reflection = Reflection(text=NOTHING, memories=[], tool_calls=evidence.calls)
         if reflection.structured_output_error:
             raise BadReply(reflection.structured_output_error)
-        return Rewrite(
-            content=reflection.text, mode="full", reflection=reflection, sources=evidence.sources, fallback=fallback
-        )
+        return Rewrite(mode="full", reflection=reflection, sources=evidence.sources, fallback=edited)
 
     def _edit(self, task: Task, model: MentalModel, evidence: Evidence) -> Rewrite | str:
         """A delta, or the reason for rewriting instead."""
         with self._models.store.read(task.bank) as db:
             earlier = memories.by_number(db, mental_models.sources(db, model))
-        if not earlier or model.trigger.response_schema:
-            return "no_baseline_content"
-        if model.written_for != _purpose(model):
-            return "source_query_changed"
-        # An edit could leave a superseded claim standing in a section that it did not touch.
-        if any(each.superseded_at for each in earlier.values()):
-            return "no_baseline_content"
+        if obstacle := _obstacle_to_delta(model, earlier.values()):
+            return obstacle
         since = model.last_refreshed_at or model.created_at
         new = [each for each in evidence.seen if each.number not in earlier or each.updated_at > since]
-        edits = task.ask_for(delta.Edits, delta.prompt(model, evidence.shown(new)), new).edits if new else []
+        rules = self._reflector.directives(task.bank, _question(model))
+        prompt = delta.prompt(model, evidence.shown(new), guidance(task.bank, rules))
+        edits = task.ask_for(delta.Edits, prompt, new).edits if new else []
         content = delta.edited(model.content, edits)
         if not content or count_tokens(content) > model.max_tokens:
             return "delta_ops_failed"
         sources = earlier | {each.number: each for each in new}
-        reflection = Reflection(
-            text=content, memories=list(sources.values()), tool_calls=evidence.calls, model_calls=task.calls
-        )
+        reflection = Reflection(text=content, memories=list(sources.values()), tool_calls=evidence.calls)
+        reflection.directives, reflection.model_calls = rules, task.calls
         applied = [edit.model_dump() for edit in edits]
-        return Rewrite(
-            content=content,
-            mode="delta",
-            reflection=reflection,
-            sources=sources,
-            had_nothing_new=not new,
-            edits=applied,
-        )
+        return Rewrite(mode="delta", reflection=reflection, sources=sources, had_nothing_new=not new, edits=applied)
 
     def _note_failure(self, job: Job, model_id: str, error: AfterwitError) -> None:
         with job.write() as db:
@@ -133,6 +118,19 @@ class Refresher:
                     schedule.back_off(model, self._models.settings.retry_seconds)
                     job.operation.result["outcome"] = "refresh_failed_error"
                 mental_models.save(db, model)
+
+
+def _digested(model: MentalModel, evidence: Evidence) -> Rewrite:
+    text, cited = digest(evidence.seen, model.max_tokens, _HEADING)
+    reflection = Reflection(text=text, memories=cited, tool_calls=evidence.calls)
+    return Rewrite(mode="full", reflection=reflection, sources={each.number: each for each in cited})
+
+
+def _obstacle_to_delta(model: MentalModel, sources: Collection[Memory]) -> str | None:
+    # An edit could leave a superseded claim standing in a section that it did not touch.
+    if not sources or model.trigger.response_schema or any(each.superseded_at for each in sources):
+        return "no_baseline_content"
+    return "source_query_changed" if model.written_for != _purpose(model) else None
 
 
 def _question(model: MentalModel) -> Question:

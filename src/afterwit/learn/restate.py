@@ -1,6 +1,7 @@
 """Consolidation by code alone: restatements of one claim become one observation, in the words first used."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
@@ -22,11 +23,26 @@ def worth_comparing(memory: Memory, nearest: dict[int, float]) -> dict[int, floa
     return {number: cosine for number, cosine in nearest.items() if cosine >= least}
 
 
+def consolidate(batch: Batch) -> None:
+    for memory in batch.claims:
+        is_repeat = strengthen(batch, memory)
+        _note_updates(batch, memory)
+        if not is_repeat:
+            echo(batch, memory)
+
+
+def all_but_repeats(batch: Batch) -> list[Memory]:
+    """What a model must see. A restatement needs none, unless it brings back a belief that had been superseded."""
+    current = {number: each for number, each in batch.beliefs.items() if each.stored and not each.stored.superseded_at}
+    return [each for each in batch.claims if not strengthen(replace(batch, beliefs=current), each)]
+
+
 def strengthen(batch: Batch, memory: Memory) -> bool:
     """Add a memory to the observation that it restates, if there is one."""
     for belief, similarity in _near(batch, memory):
         if similarity >= _ALIKE and same_claim(_text(belief), memory.text + memory.date_note, similarity=similarity):
-            belief.proofs.append(Proof(memory, memory.text, restates=True))
+            if not belief.counts(memory):
+                belief.proofs.append(Proof(memory, memory.text, restates=True))
             return True
     return False
 
@@ -36,7 +52,7 @@ def echo(batch: Batch, memory: Memory) -> None:
     batch.create(Belief(memory.text, proofs=[proof], encoding=batch.encodings[memory.number]))
 
 
-def note_updates(batch: Batch, memory: Memory) -> None:
+def _note_updates(batch: Batch, memory: Memory) -> None:
     if len(memory.text) > _ONE_CLAIM_CHARACTERS:
         return
     for belief, similarity in _near(batch, memory):

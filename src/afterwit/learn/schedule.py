@@ -23,6 +23,14 @@ def plan(model: MentalModel) -> None:
     model.next_refresh_at, model.next_full_refresh_at = (next_time(cron, now()) for cron in crons)
 
 
+def replan(model: MentalModel, before: MentalModel) -> None:
+    """After an edit. A refresh that is waiting out a back-off or a minimum interval keeps its time."""
+    if model.trigger != before.trigger:
+        plan(model)
+        if model.trigger.refresh_after_consolidation:
+            model.next_refresh_at = before.next_refresh_at
+
+
 def back_off(model: MentalModel, retry_seconds: float) -> None:
     plan(model)
     if model.trigger.is_automatic and not is_paused(model):

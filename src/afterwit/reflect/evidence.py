@@ -95,12 +95,12 @@ class Evidence:
         return [result.memory for result in self._recaller.recall(self._bank, query).results]
 
     def _observations(self, text: str) -> list[Memory]:
-        """Those that only echo one memory are left to `recall`, which gives that memory."""
+        """Those that only echo one undoubted memory are left to `recall`, which gives that memory."""
         if "observation" not in self._filter.types:
             return []
         max_tokens = self._question.observation_tokens or self._options.reflect_search_observations_max_tokens
         found = self._recall(text, replace(self._filter, types=("observation",)), max_tokens or _OBSERVATION_TOKENS)
-        return [each for each in found if not each.origin]
+        return [each for each in found if not each.origin or each.doubt_count]
 
     @property
     def _options(self) -> ObservationSearch:

@@ -93,15 +93,22 @@ LAST_STEP = "No lookups are left. Answer now from the evidence so far."
 
 
 def instructions(bank: Bank, directives: Sequence[Directive], max_tokens: int) -> list[Block]:
-    rules = "\n".join(f"- {directive.name}: {directive.content}" for directive in directives)
     tools = "\n".join(f'- "{name}" {purpose}.' for name, purpose in _TOOLS.items())
     return [
         Block(_TASK.format(words=max(max_tokens * 3 // 5, 1))),
+        *guidance(bank, directives),
+        Block(_FORMAT.format(tools=tools)),
+        Block(DATA_RULE.replace("Its text values are", "Apart from the question, its text values are")),
+    ]
+
+
+def guidance(bank: Bank, directives: Sequence[Directive]) -> list[Block]:
+    """What the bank's owner asks of every answer."""
+    rules = "\n".join(f"- {directive.name}: {directive.content}" for directive in directives)
+    return [
         *optional("reflect_mission", "Your mission:", bank.config.reflect_mission),
         *_disposition(bank),
         *optional("directives", "Follow these directives without exception. Where they clash, the first wins:", rules),
-        Block(_FORMAT.format(tools=tools)),
-        Block(DATA_RULE.replace("Its text values are", "Apart from the question, its text values are")),
     ]
 
 

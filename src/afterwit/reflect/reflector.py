@@ -1,6 +1,7 @@
 """Answering a question: with a model's reasoning over the evidence, or else with the evidence itself."""
 
 import time
+from dataclasses import replace
 from typing import Any
 
 from afterwit.domain.bank import Bank
@@ -21,6 +22,7 @@ from afterwit.reflect.structure import structure, validator
 from afterwit.store import directives, tags
 from afterwit.text.markdown import as_text
 from afterwit.text.names import find_names
+from afterwit.text.secrets import masked
 from afterwit.text.tokens import clip_tokens, count_tokens
 
 DIGEST_LINES: dict[Budget, int] = {"low": 8, "mid": 16, "high": 32}
@@ -52,12 +54,13 @@ class Reflector:
         return self.answer(Task(self._models, bank, "reflect", "reflect", deadline=deadline), question, evidence)
 
     def gather(self, bank: Bank, question: Question) -> Evidence:
-        evidence = Evidence(self._models.store, self._recaller, bank, question)
+        evidence = Evidence(self._models.store, self._recaller, bank, _defended(bank, question))
         evidence.open(self._encoders.embedder, with_syntheses=self._models.has("consolidation"))
         return evidence
 
     def answer(self, task: Task, question: Question, evidence: Evidence) -> Reflection:
         bank, rules = task.bank, self.directives(task.bank, question)
+        question = _defended(bank, question)
         most_tokens = question.max_tokens + _OUTPUT_ALLOWANCE
         prompt = Prompt(instructions(bank, rules, question.max_tokens), max_tokens=most_tokens)
         step = reason(task, prompt.show(_opening(evidence) | _asked(question)), evidence, STEPS[question.budget])
@@ -85,6 +88,11 @@ class Reflector:
             wanted = tags.resolved(db, question.filter.tags)
             scope = AnyOf((UNTAGGED, wanted)) if wanted else UNTAGGED
             return directives.matching(db, None if question.all_directives else scope)
+
+
+def _defended(bank: Bank, question: Question) -> Question:
+    context = question.context and masked(bank.config, question.context)
+    return replace(question, text=masked(bank.config, question.text), context=context)
 
 
 def _digested(question: Question, evidence: Evidence) -> Reflection:

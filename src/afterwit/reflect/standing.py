@@ -8,7 +8,7 @@ from functools import lru_cache
 import numpy as np
 from numpy.typing import NDArray
 
-from afterwit.domain.filters import Filter
+from afterwit.domain.filters import Filter, matches
 from afterwit.domain.mental_model import MentalModel
 from afterwit.encoders import Embedder
 from afterwit.store import memories, mental_models
@@ -41,8 +41,10 @@ def ranked(embedder: Embedder, query: str, models: Sequence[MentalModel]) -> lis
 def readable_sources(db: Session, model: MentalModel, wanted: Filter) -> set[int] | None:
     """What the model was written from, unless the reader may not see all of that.
 
-    An untagged model draws on every user's memories, so its own tags cannot be what decides.
+    Its tags guard its question. They are not enough, since an untagged model draws on every user's memories.
     """
+    if not matches(wanted.tags, model.tags):
+        return None
     sources = mental_models.sources(db, model)
     visible = memories.numbers(db, MemorySearch(filter=wanted, among=sources))
     return sources if sources and len(visible) == len(sources) else None

@@ -1,7 +1,11 @@
 """Restating an answer in the caller's JSON Schema."""
 
+import json
+from collections.abc import Iterator
 from functools import partial
 from typing import TYPE_CHECKING, Any
+
+import regex
 
 from afterwit.domain.errors import InvalidInput
 from afterwit.llm.models import Task
@@ -10,12 +14,15 @@ from afterwit.llm.reply import BadReply, json_values
 from afterwit.reflect.prompt import structuring
 
 if TYPE_CHECKING:
+    from jsonschema import ValidationError
     from jsonschema.protocols import Validator
+
+_PATTERN_SECONDS = 0.5
 
 
 def validator(schema: dict[str, Any]) -> "Validator":
     # Slow to import, and few requests need it.
-    from jsonschema import Draft202012Validator, SchemaError
+    from jsonschema import Draft202012Validator, SchemaError, validators
     from referencing import Registry
 
     try:
@@ -23,7 +30,25 @@ def validator(schema: dict[str, Any]) -> "Validator":
     except SchemaError as error:
         raise InvalidInput(f"response_schema is not a valid JSON Schema: {error.message[:200]}") from None
     # With an empty registry, a `$ref` to another host is an error rather than a request.
-    return Draft202012Validator(schema, registry=Registry())
+    timed: type[Validator] = validators.extend(Draft202012Validator, {"pattern": _pattern})  # type: ignore[no-untyped-call]
+    return timed(json.loads(json.dumps(schema), object_hook=_without_untimed_matching), registry=Registry())
+
+
+def _without_untimed_matching(part: dict[str, Any]) -> dict[str, Any]:
+    """jsonschema matches `patternProperties` on `re` in several places, and `$schema` brings its own `pattern` back."""
+    if "patternProperties" in part:
+        raise InvalidInput("response_schema cannot have patternProperties; give propertyNames a pattern instead")
+    return {key: value for key, value in part.items() if not (key == "$schema" and isinstance(value, str))}
+
+
+def _pattern(_checker: "Validator", pattern: str, value: Any, _schema: Any) -> Iterator["ValidationError"]:
+    from jsonschema import ValidationError
+
+    try:
+        if isinstance(value, str) and not regex.search(pattern, value, timeout=_PATTERN_SECONDS):
+            yield ValidationError(f"{value!r} does not match {pattern!r}")
+    except (TimeoutError, regex.error):
+        raise InvalidInput(f"response_schema has a pattern that is bad or too slow: {pattern[:100]!r}") from None
 
 
 def structure(task: Task, answered: dict[str, str], schema: dict[str, Any], max_tokens: int) -> dict[str, Any]:

@@ -12,6 +12,7 @@ from afterwit.domain.time import now
 from afterwit.encoders.models import Encoders
 from afterwit.index.encoding import encode
 from afterwit.retain import enrich, withdraw
+from afterwit.retain.defense import Screen
 from afterwit.retain.draft import NewMemory, date, retag, traits_of
 from afterwit.retain.resolve import Resolver, find_all_names, known_keys
 from afterwit.store import documents, entities, links, memories
@@ -47,7 +48,7 @@ class Editor:
         self._encoders = encoders
 
     def edit(self, bank: Bank, memory_id: str, edit: Edit) -> Memory:
-        embedder = self._encoders.embedder
+        embedder, edit = self._encoders.embedder, _screened(bank, edit)
         with self._store.write(bank) as db:
             before = memories.get(db, memory_id)
             if before.kind == "observation":
@@ -56,6 +57,8 @@ class Editor:
             db.erased = True
             if _says_otherwise(before, memory):
                 self._carry_through(db, before, memory)
+            elif memory.kind == "passage":
+                self._pass_to_facts(db, before, memory)
             memories.save(db, [memory])
             if _says_otherwise(before, memory) or memory.date != before.date:
                 withdraw.retract(db, [memory])
@@ -66,6 +69,21 @@ class Editor:
             if "entities" in edit or memory.text != before.text:
                 _rename(db, memory, edit)
         return memory
+
+    def _pass_to_facts(self, db: Write, before: Memory, passage: Memory) -> None:
+        """A fact follows its passage's type and context, unless it has its own."""
+        changed = []
+        for fact in memories.by_number(db, withdraw.citing(db, [passage.number])).values():
+            followed = replace(
+                fact,
+                type=passage.type if fact.type == before.type else fact.type,
+                context=passage.context if fact.context == before.context else fact.context,
+            )
+            changed += [followed] if followed != fact else []
+        memories.save(db, changed)
+        encodings = encode(self._encoders.embedder, changed)
+        memories.save_encodings(db, {fact.number: each for fact, each in zip(changed, encodings, strict=True)})
+        withdraw.reconsider(db, changed)
 
     def _carry_through(self, db: Write, before: Memory, memory: Memory) -> None:
         """A correction must not be undone by another memory that still says the old thing."""
@@ -88,6 +106,17 @@ class Editor:
             memories.save(db, (replace(each, invalidated_at=None, invalidation_reason=None) for each in hidden))
 
 
+def _screened(bank: Bank, edit: Edit) -> Edit:
+    screen, edit = Screen(bank.config), edit.copy()
+    for field in ("text", "context", "reason"):
+        if text := edit.get(field):
+            edit[field] = screen.text(text, f"the {field}")
+    if "entities" in edit:
+        edit["entities"] = screen.entities(edit["entities"])
+    screen.enforce()
+    return edit
+
+
 def _says_otherwise(before: Memory, after: Memory) -> bool:
     return any(getattr(before, name) != getattr(after, name) for name in ("text", "mentioned_at", "invalidated_at"))
 
@@ -95,6 +124,9 @@ def _says_otherwise(before: Memory, after: Memory) -> bool:
 def retag_document(
     db: Write, document_id: str, tags: tuple[str, ...] | None, observation_scopes: ScopeRule | None
 ) -> None:
+    screen = Screen(db.bank.config)
+    screen.tags(tags or (), observation_scopes)
+    screen.enforce()
     document = documents.get(db, document_id)
     own = memories.of_documents(db, [document_id])
     before = {each.number: replace(each) for each in own}
@@ -130,7 +162,7 @@ def _edited(before: Memory, edit: Edit) -> Memory:
             raise InvalidInput("occurred_start is after occurred_end")
         # One end was moved past the other, and takes it along.
         memory.occurred_start = memory.occurred_end = given.get("occurred_start") or given["occurred_end"]
-    if memory.text != before.text:
+    if memory.recalled_text != before.recalled_text:
         memory.claim = 0
     if memory != before or "entities" in edit:
         memory.edited_at = now()

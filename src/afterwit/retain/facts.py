@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from functools import lru_cache
 
 from afterwit.domain.memory import Link, Memory, Trait
-from afterwit.retain import pending, withdraw
+from afterwit.retain import pending, supersede, withdraw
 from afterwit.retain.draft import NewMemory, date
 from afterwit.retain.resolve import record_mentions
 from afterwit.store import links, memories
@@ -70,6 +70,7 @@ def add_facts(db: Write, facts: Sequence[NewFact]) -> None:
     links.add(db, (Link(fact.new.memory.number, each.number, "cites") for fact in facts for each in fact.sources))
     causal = ((fact.new.memory, cause) for fact in facts for cause in fact.causes)
     links.add(db, (Link(effect.number, cause.number, "caused_by") for effect, cause in causal if cause.number))
+    supersede.inherit(db, ((fact.new.memory, fact.sources) for fact in facts))
     pending.offer(db, [fact.new.memory for fact in facts])
 
 

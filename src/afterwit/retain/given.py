@@ -54,6 +54,7 @@ def write_given(db: Write, drafts: Sequence[Draft], given: Sequence[Given]) -> l
     for passage in unread:
         passage.extracted_at = now()
     memories.save(db, unread)
+    withdraw.reconsider(db, unread)
     stored = memories.by_number(db, withdraw.citing(db, [passage.number for passage in passages])).values()
     old = {(fact.document_id, fact.digest): fact.number for fact in stored}
     fresh, kept = [], set()

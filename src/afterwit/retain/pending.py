@@ -28,9 +28,14 @@ def offer(db: Write, found: Iterable[Memory]) -> None:
 
 
 def requeue(db: Write, waiting: Collection[tuple[int, Scope]]) -> None:
-    config = db.bank.config
-    observations.enqueue(db, waiting)
-    if waiting and config.enable_observations and config.enable_auto_consolidation:
+    if waiting:
+        observations.enqueue(db, waiting)
+        wake(db)
+
+
+def wake(db: Write) -> None:
+    """Have a bank that learns by itself consolidate, and then refresh the mental models that follow that."""
+    if db.bank.config.enable_observations and db.bank.config.enable_auto_consolidation:
         consolidate(db)
 
 

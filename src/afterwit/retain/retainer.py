@@ -10,13 +10,14 @@ from pydantic import TypeAdapter
 
 from afterwit.domain.bank import Bank
 from afterwit.domain.document import Item
-from afterwit.domain.errors import Conflict, InvalidInput
+from afterwit.domain.errors import Blocked, Conflict, InvalidInput, Overloaded
 from afterwit.domain.memory import Memory
 from afterwit.domain.operation import Operation
 from afterwit.domain.settings import Settings
 from afterwit.encoders.models import Encoders
 from afterwit.jobs.job import Job
 from afterwit.retain import enrich, pending
+from afterwit.retain.defense import Screened, screen_items
 from afterwit.retain.draft import Draft, NewMemory, read_items, with_document_ids
 from afterwit.retain.given import Given, read_given, write_given
 from afterwit.retain.resolve import known_keys, prepare
@@ -24,6 +25,7 @@ from afterwit.retain.write import write
 from afterwit.store import documents, memories, operations
 from afterwit.store.database import Store
 from afterwit.store.session import Write
+from afterwit.text.secrets import masked
 
 ITEMS = TypeAdapter(list[Item])
 # A job of this size takes a few seconds, after which other banks get their turn.
@@ -36,49 +38,72 @@ class Receipt:
     memory_ids: list[str]
     """Of the memories that are new."""
     extraction: enrich.Progress | None
+    screened: Screened
 
 
 class Retainer:
     def __init__(self, store: Store, encoders: Encoders, settings: Settings) -> None:
         self._store = store
         self._encoders = encoders
+        self._most_queued = settings.max_queued_retains
         self._wait_seconds = settings.retain_wait_seconds
         self._extracts = settings.model_for("retain") is not None
 
     def retain(self, bank: Bank, items: Sequence[Item]) -> Receipt:
-        """All of the items are committed and recallable before any model is asked, or none is."""
+        """All of the items are committed and recallable before any model is asked, or none is.
+
+        The exception is an item that Memory Defense blocks: it is left out, and the receipt says so.
+        """
         deadline = time.monotonic() + self._wait_seconds
-        drafts, given = self._draft(bank, with_document_ids(bank, items))
+        screened = screen_items(bank.config, with_document_ids(bank, items))
+        screened.enforce()
+        drafts, given = self._draft(bank, screened.items)
         with self._store.write(bank) as db:
             added, operation_id = self._write(db, drafts, given, None)
         return Receipt(
             document_ids=[draft.document_id for draft in drafts],
             memory_ids=[memory.id for memory in added],
             extraction=enrich.wait(self._store, bank, operation_id, deadline) if operation_id else None,
+            screened=screened,
         )
 
     def queue(self, bank: Bank, items: Sequence[Item], operation_id: str | None = None) -> str:
-        """Commit the items to the job table. Repeating an `operation_id` does nothing more."""
+        """Commit the items to the job table. Repeating an `operation_id` does nothing more.
+
+        The operation's result says what Memory Defense found. If it blocked every item, the operation fails.
+        """
         named = Counter(item.document_id for item in items if item.document_id)
         if repeated := [document_id for document_id, count in named.items() if count > 1]:
-            raise InvalidInput(f"an async retain cannot name a document twice: {repeated[0]!r}")
-        batches = list(_batches(with_document_ids(bank, items)))
+            raise InvalidInput(f"an async retain cannot name a document twice: {masked(bank.config, repeated[0])!r}")
+        screened = screen_items(bank.config, with_document_ids(bank, items))
+        subject = None if screened.violations else _sole_document(items)
         with self._store.write(bank) as db:
             if operation_id and _is_repeat(db, operation_id):
                 return operation_id
-            parent = Operation(type="batch_retain", subject=_sole_document(items), result={"items_count": len(items)})
+            if operations.is_longer_than(db, "retain", self._most_queued - 1):
+                raise Overloaded(f"this bank already has {self._most_queued:,} retains waiting; try again shortly")
+            parent = Operation(type="batch_retain", subject=subject, result={"items_count": len(items)})
+            parent.result |= screened.report()
             parent.id = operation_id or parent.id
             operations.add(db, parent)
-            for batch in batches:
+            for batch in _batches(screened.items):
                 child = Operation(type="retain", lane="write", queue="retain", parent=parent.id)
                 child.payload = {"items": ITEMS.dump_python(batch, mode="json")}
+                if screened.violations and not batch:
+                    child.payload["blocked"] = str(Blocked(screened.violations))
                 child.subject, child.result = _sole_document(batch), {"items_count": len(batch)}
                 operations.add(db, child)
         return parent.id
 
     def run(self, job: Job) -> None:
-        drafts, given = self._draft(job.bank, ITEMS.validate_python(job.payload.get("items", [])))
+        if blocked := job.payload.get("blocked"):
+            raise InvalidInput(blocked)
+        # The policy may have been tightened since the job was queued.
+        screened = screen_items(job.bank.config, ITEMS.validate_python(job.payload.get("items", [])))
+        screened.enforce()
+        drafts, given = self._draft(job.bank, screened.items)
         with job.complete() as db:
+            job.operation.result |= screened.report()
             job.operation.result["unit_ids_count"] = len(self._write(db, drafts, given, job.operation.parent)[0])
 
     def enrich(self, bank: Bank) -> str | None:

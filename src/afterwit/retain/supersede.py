@@ -1,10 +1,12 @@
 """Marking a memory as replaced by a later one, and taking that back. The earlier memory is always kept."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import replace
 from datetime import datetime
 
 from afterwit.domain.errors import InvalidInput
 from afterwit.domain.memory import Change, Link, Memory, Revision
+from afterwit.retain import pending
 from afterwit.store import links, memories, observations
 from afterwit.store.session import Write
 from afterwit.text.terms import says_all_of
@@ -24,6 +26,7 @@ def supersede(db: Write, earlier: Memory, later: Memory, at: datetime | None = N
         memory.superseded_by, memory.superseded_at = later.number, at or later.date or later.created_at
     links.add_missing(db, (Link(new.number, old.number, "updates") for new in successors for old in same))
     _save(db, same)
+    pending.wake(db)
 
 
 def reinstate(db: Write, memory: Memory) -> None:
@@ -34,6 +37,18 @@ def reinstate(db: Write, memory: Memory) -> None:
         each.superseded_by = each.superseded_at = None
     links.remove_arriving(db, [each.number for each in same], "updates")
     _save(db, same)
+    pending.wake(db)
+
+
+def inherit(db: Write, facts: Iterable[tuple[Memory, Sequence[Memory]]]) -> None:
+    """A new fact is outdated from the start if all of its passages are."""
+    outdated = [
+        replace(fact, superseded_at=sources[-1].superseded_at, superseded_by=sources[-1].superseded_by)
+        for fact, sources in facts
+        if all(each.superseded_at for each in sources)
+    ]
+    links.add_missing(db, (Link(each.superseded_by, each.number, "updates") for each in outdated if each.superseded_by))
+    _save_with_tokens(db, outdated)
 
 
 def release(db: Write, gone: Collection[int]) -> None:

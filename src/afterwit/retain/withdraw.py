@@ -106,18 +106,21 @@ def delete_documents(db: Write, ids: Collection[str], *, with_queued: bool = Tru
 
 def drop_queued_items(db: Write, is_doomed: Callable[[dict[str, Any]], bool]) -> int:
     """Take items out of retains that have not run, or they would bring the text back."""
-    dropped = 0
+    dropped: list[dict[str, Any]] = []
     for job in operations.unfinished_retains(db):
+        kept: list[dict[str, Any]] = []
         items = (job.payload or {}).get("items", [])
-        kept = [item for item in items if not is_doomed(item)]
+        for item in items:
+            (dropped if is_doomed(item) else kept).append(item)
         if len(kept) < len(items):
-            dropped += len(items) - len(kept)
             db.erased = True
-            operations.change(db, job, payload={"items": kept}, subject=job.subject if kept else None)
+            operations.change(db, job, payload={"items": kept})
             if job.status == "processing":
                 # Its worker holds the old items. Without the lease it cannot commit them.
                 operations.postpone(db, job, now())
-    return dropped
+    if ids := {item["document_id"] for item in dropped}:
+        operations.forget_subjects(db, ids - documents.find(db, ids).keys())
+    return len(dropped)
 
 
 def clear(db: Write, memory_type: str | None) -> int:

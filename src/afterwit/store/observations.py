@@ -10,7 +10,7 @@ from afterwit.domain.memory import Revision
 from afterwit.domain.scopes import Scope
 from afterwit.domain.time import now
 from afterwit.store.schema import banks, memories, revisions, unconsolidated
-from afterwit.store.session import Session, Write, as_row, columns, upsert
+from afterwit.store.session import Condition, Session, Write, as_row, columns, upsert
 from afterwit.text.digest import digest
 
 _FAILED = unconsolidated.c.failed_at.is_not(None)
@@ -38,6 +38,15 @@ def next_batch(
     return tuple(first.tags), [row.memory for row in rows]
 
 
+def waiting(db: Session, scope: Scope, numbers: Collection[int]) -> set[int]:
+    query = select(unconsolidated.c.memory).where(db.owns(unconsolidated), _queued(db, scope, numbers))
+    return set(db.run(query).scalars())
+
+
+def _queued(db: Session, scope: Scope, numbers: Collection[int]) -> Condition:
+    return db.among(unconsolidated.c.memory, numbers) & (unconsolidated.c.scope == digest(*scope))
+
+
 def newest(db: Session) -> int:
     return db.run(select(func.max(unconsolidated.c.memory)).where(db.owns(unconsolidated))).scalar() or 0
 
@@ -46,7 +55,7 @@ def dequeue(db: Write, scope: Scope, numbers: Collection[int]) -> None:
     # No index reads this column, so the rows keep their version.
     db.update(memories, db.among(memories.c.number, numbers), consolidated_at=now())
     db.run(update(banks).where(banks.c.key == db.bank.key).values(last_consolidated_at=now()))
-    db.delete(unconsolidated, db.among(unconsolidated.c.memory, numbers), unconsolidated.c.scope == digest(*scope))
+    db.delete(unconsolidated, _queued(db, scope, numbers))
 
 
 def discard(db: Write, numbers: Collection[int]) -> None:
@@ -54,8 +63,7 @@ def discard(db: Write, numbers: Collection[int]) -> None:
 
 
 def mark_failed(db: Write, scope: Scope, numbers: Collection[int]) -> None:
-    batch = db.among(unconsolidated.c.memory, numbers) & (unconsolidated.c.scope == digest(*scope))
-    db.update(unconsolidated, batch, failed_at=now())
+    db.update(unconsolidated, _queued(db, scope, numbers), failed_at=now())
 
 
 def recover(db: Write) -> int:

@@ -397,3 +397,26 @@ files = _bank_table(
     Index("files_by_age", "kind", "created_at"),
     _sparse_index("files_by_document", "bank", "document_id"),
 )
+
+bank_aliases = _bank_table(
+    "bank_aliases",
+    ["alias"],
+    _required("alias", Text),
+    _required("tenant", Text),
+    _required("is_primary", Boolean),
+    UniqueConstraint("tenant", "alias"),
+)
+
+tenants = Table("tenants", metadata, Column("name", Text, primary_key=True), _required("overrides", Json))
+
+keys = Table(
+    "keys",
+    metadata,
+    Column("id", Text, primary_key=True),
+    *(_required(name, Text) for name in ("hash", "name", "tenant")),
+    _required("banks", Json),
+    _required("can_write", Boolean),
+    _required("created_at", Instant),
+    Column("revoked_at", Instant),
+    UniqueConstraint("hash"),
+)

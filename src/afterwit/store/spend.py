@@ -9,7 +9,7 @@ from sqlalchemy import Connection, func, select, true
 from afterwit.domain.filters import Tags
 from afterwit.domain.paging import Listing, Paging, TimeRange
 from afterwit.domain.spend import ModelCall, Tokens
-from afterwit.store.schema import banks, daily_tokens, model_calls
+from afterwit.store.schema import banks, daily_tokens, documents, model_calls
 from afterwit.store.session import AnyRow, Condition, Session, Write, as_row, during, paged, step_of, upsert
 
 _TOKENS = [each.name for each in fields(Tokens)]
@@ -37,6 +37,9 @@ class Total:
 def record(db: Write, call: ModelCall) -> None:
     row = as_row(call) | asdict(call.tokens)
     del row["tokens"]
+    # The document may have been forgotten during the call, and its id can be a name.
+    if call.document_id and not db.count(documents, documents.c.id == call.document_id):
+        row["document_id"] = None
     db.insert(model_calls, [row])
 
 

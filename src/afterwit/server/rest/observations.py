@@ -3,7 +3,7 @@
 from afterwit.domain.errors import InvalidInput
 from afterwit.domain.scopes import strategy_for
 from afterwit.retain import pending, withdraw
-from afterwit.server.rest.common import InBank, Paged, new_router
+from afterwit.server.rest.common import InBank, Paged, new_router, only_reads
 from afterwit.server.rest.memories import uuid_text
 from afterwit.server.rest.views import history_of
 from afterwit.server.wire.common import Deleted
@@ -31,7 +31,7 @@ def consolidate(bank: InBank, request: ConsolidationRequest | None = None) -> Co
     with bank.write() as db:
         if not db.bank.config.enable_observations:
             raise InvalidInput("observations are turned off for this bank")
-        job, was_waiting = pending.consolidate(db, [tuple(sorted(each)) for each in scopes] if scopes else None)
+        job, was_waiting = pending.consolidate(db, [tuple(sorted(set(each))) for each in scopes] if scopes else None)
     return ConsolidationQueued(operation_id=job.id, deduplicated=was_waiting)
 
 
@@ -70,6 +70,7 @@ def list_scopes(bank: InBank, paging: Paged) -> ScopeList:
 
 
 @router.post("/consolidation-strategies/preview")
+@only_reads
 def preview_strategies(bank: InBank, draft: StrategiesDraft) -> StrategiesPreview:
     with bank.read() as db:
         found = observations.scopes(db)

@@ -10,7 +10,7 @@ from afterwit.server.wire.directives import Title, Wording
 
 Detail = Literal["metadata", "content", "full"]
 Length = Annotated[int, Field(ge=256, le=8192)]
-ModelId = Annotated[str, Field(min_length=1, max_length=200)]
+ModelId = Annotated[str, Field(pattern=r"^[^/]+$", max_length=200)]
 
 
 class NewMentalModel(Shape):

@@ -27,7 +27,6 @@ _SPEAKER = regex.compile(r"(?:\[[^\]\n]{1,40}\] ?)?(\p{L}[\p{L}\p{M}\d .'_-]{0,3
 _NOTE = regex.compile(r" \((?:[^():;\n]{1,120}: [\w –-]{0,21}\d{4}(?:; |(?=\))))+\)\s*$")
 # With no time of speaking, two texts' relative dates can still be compared with each other.
 _STAND_IN = datetime(1804, 6, 13, tzinfo=UTC)
-_SECONDS = regex.compile(r"\d\ds\b")  # "30s" is a timeout more often than a decade
 _LISTENERS = {USER: ASSISTANT, ASSISTANT: USER}
 _CARRIERS = (Kind.PARTY, Kind.CONTENT, Kind.NUMBER)
 _PREPOSITIONS = ("in", "at", "for", "on", "of", "during", "about")
@@ -118,8 +117,6 @@ _cached = lru_cache(maxsize=1024)(_read)
 def _without_dates(line: str, anchor: datetime, dates: list[Dated]) -> str:
     pieces, done = [], 0
     for found in find_dates(line, anchor):
-        if _SECONDS.match(found.phrase):
-            continue
         lead = line[max(found.start - 24, 0) : found.start].lower()
         days = found.period.start.date(), found.period.end.date()
         dates.append(Dated(found.phrase.lower(), *days, found.relative, lead))

@@ -155,6 +155,9 @@ class _Reader:
             return not sized and is_likely_year(years[-1]) and years[0] >= 1900 and left.kind == right.kind
         if not (left.doubtful and right.doubtful):
             return True
+        # "From 30s to 60s" is more often a timeout.
+        if left.kind == "decade":
+            return False
         dashed = right.start - left.end == 1 and self.text[left.start].isupper()
         return left.parts.keys() == right.parts.keys() and bool(dashed or before(_FROM, self.folded, left.start))
 

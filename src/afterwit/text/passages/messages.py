@@ -99,10 +99,20 @@ def _is_message(node: Node) -> bool:
     inner = node.get("message")
     if inner and inner.get("role"):
         return False
+    if _says_nothing(node):
+        return True
     # Only a role makes a number a message: `{"name": "retries", "value": 3}` is data.
     kinds = {child.kind for child in node.children if child.key in _CONTENT + _CALLS}
     has_content = bool(kinds if node.get("role") else kinds - {"scalar"})
     return has_content and bool(_role_label(node) or _label(node.get(*_SPEAKER)))
+
+
+def _says_nothing(node: Node) -> bool:
+    """Whether it is a role with only the wrapping of a message."""
+    return (_label(node.get("role")) or "").casefold() in ROLES and all(
+        each.is_empty or each.key in _STAMP or (each.key in _BOOKKEEPING and _is_routine(each))
+        for each in node.children
+    )
 
 
 def _stamp(node: Node) -> tuple[Node | None, datetime | None]:
@@ -113,6 +123,8 @@ def _stamp(node: Node) -> tuple[Node | None, datetime | None]:
 
 
 def _message_turns(source: Excerpt, node: Node, said_at: datetime | None) -> Iterator[Turn]:
+    if _says_nothing(node):
+        return
     stamp, own_time = _stamp(node)
     named = node.get(*_SPEAKER)
     name, role = _label(named), _role_label(node)
