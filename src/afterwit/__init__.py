@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 from afterwit.domain.errors import (
     AfterwitError,
     Conflict,
+    Forbidden,
     InvalidInput,
     NotFound,
     SetupError,
@@ -19,6 +20,7 @@ __all__ = [
     "AfterwitError",
     "AsyncAfterwit",
     "Conflict",
+    "Forbidden",
     "InvalidInput",
     "NotFound",
     "SetupError",

@@ -3,7 +3,7 @@
 import logging
 from typing import Self
 
-from afterwit.domain.bank import DEFAULT_TENANT
+from afterwit.domain.access import Grant
 from afterwit.domain.settings import Settings
 from afterwit.encoders.models import Encoders
 from afterwit.extract.extractor import Extractor
@@ -51,8 +51,8 @@ class Engine:
         if settings.worker_enabled:
             self._worker.start()
 
-    def banks(self, tenant: str = DEFAULT_TENANT) -> Banks:
-        return Banks(self.store, tenant)
+    def banks(self, grant: Grant | None = None) -> Banks:
+        return Banks(self.store, grant or Grant())
 
     def close(self) -> None:
         self._worker.stop()

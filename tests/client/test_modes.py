@@ -30,7 +30,16 @@ def engines():
 
 
 def test_the_package_exports_the_clients_and_the_errors():
-    errors = {"AfterwitError", "Conflict", "InvalidInput", "NotFound", "SetupError", "TooLarge", "Unavailable"}
+    errors = {
+        "AfterwitError",
+        "Conflict",
+        "Forbidden",
+        "InvalidInput",
+        "NotFound",
+        "SetupError",
+        "TooLarge",
+        "Unavailable",
+    }
     errors.add("TimedOut")
     assert set(afterwit.__all__) == {"Afterwit", "AsyncAfterwit", *errors} <= set(dir(afterwit))
     assert all(getattr(afterwit, name).__name__ == name for name in afterwit.__all__)

@@ -17,6 +17,7 @@ from afterwit.cli import (
     enrich,
     entities,
     forget,
+    keys,
     mcp,
     memories,
     models,
@@ -47,6 +48,7 @@ app.add_typer(models.app, name="models")
 app.add_typer(pages.app, name="pages")
 app.add_typer(templates.app, name="templates")
 app.add_typer(directives.app, name="directives")
+app.add_typer(keys.app, name="keys")
 
 
 @app.callback(invoke_without_command=True)

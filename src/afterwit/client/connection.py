@@ -15,6 +15,7 @@ from afterwit.client.request import encode_body, encode_query
 from afterwit.domain.errors import (
     AfterwitError,
     Conflict,
+    Forbidden,
     InvalidInput,
     NotFound,
     SetupError,
@@ -31,7 +32,8 @@ _LOOPBACK = ("localhost", "127.0.0.1", "::1")
 _LOOKS_LIKE_AN_ADDRESS = re.compile(r"^[\w+.-]{2,}:/|^([\w.-]{2,}|\[[\da-f:]+\]):\d+(/|$)", re.IGNORECASE)
 _ERRORS: dict[int, type[AfterwitError]] = {
     **dict.fromkeys((400, 422), InvalidInput),
-    **dict.fromkeys((401, 403), SetupError),
+    401: SetupError,
+    403: Forbidden,
     **dict.fromkeys((413, 414), TooLarge),
     **dict.fromkeys((429, 502, 503), Unavailable),
     **dict.fromkeys((408, 504), TimedOut),
@@ -137,6 +139,8 @@ def _failure(response: httpx.Response) -> AfterwitError:
 def _detail(response: httpx.Response) -> str:
     try:
         detail = response.json()["detail"]
+        if isinstance(detail, dict) and "violations" in detail:
+            return "; ".join(each["message"] for each in detail["violations"][:5])
         return "; ".join(map(_problem, detail[:5])) if isinstance(detail, list) else str(detail)
     except (ValueError, LookupError, TypeError, AttributeError):
         return ""

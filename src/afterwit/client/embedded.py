@@ -24,7 +24,7 @@ class _Application:
         from afterwit.server.app import create_app
 
         with ExitStack() as stack:
-            app = create_app(stack.enter_context(Engine(settings)))
+            app = create_app(stack.enter_context(Engine(settings)), embedded=True)
             self._portal = stack.enter_context(start_blocking_portal(name="afterwit-embedded"))
             stack.enter_context(self._portal.wrap_async_context_manager(app.router.lifespan_context(app)))
             self._routes = httpx.ASGITransport(app)

@@ -3,9 +3,12 @@
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from collections.abc import Sequence
     from datetime import datetime
 
     from pydantic import ValidationError
+
+    from afterwit.domain.defense import Violation
 
 
 class AfterwitError(Exception):
@@ -18,6 +21,18 @@ class InvalidInput(AfterwitError):
 
 class TooLarge(InvalidInput):
     """The request is past a stated limit."""
+
+
+class Blocked(InvalidInput):
+    """The bank's Memory Defense refused all that the request held."""
+
+    def __init__(self, violations: "Sequence[Violation]") -> None:
+        super().__init__("; ".join(list(dict.fromkeys(each.message for each in violations))[:5]))
+        self.violations = list(violations)
+
+
+class Forbidden(AfterwitError):
+    """The key is good, but does not allow this."""
 
 
 class NotFound(AfterwitError):
@@ -34,6 +49,10 @@ class Unavailable(AfterwitError):
 
 class TimedOut(Unavailable):
     """The work did not end within its time limit."""
+
+
+class Overloaded(Unavailable):
+    """The caller is sending work faster than it can be done."""
 
 
 class Failed(AfterwitError):

@@ -12,6 +12,7 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Fie
 from afterwit.domain.config import BankConfig
 from afterwit.domain.encoder_settings import read_encoder
 from afterwit.domain.errors import SetupError, explain
+from afterwit.domain.mcp_tools import comma_separated
 from afterwit.domain.model_settings import (
     OURS,
     THEIRS,
@@ -27,6 +28,8 @@ from afterwit.domain.model_settings import (
 _THEIR_NAMES = {"api_key": "TENANT_API_KEY"}
 _JSON_KEYS = {"retain_strategies", "entity_labels", "default_observation_scopes", "observation_scope_limits"}
 _JSON_KEYS |= {"consolidation_strategies", "knowledge_page_default_trigger", "reflect_default_options"}
+_JSON_KEYS |= {"mcp_enabled_tools"}
+_JSON_KEYS |= {"memory_defense"}
 
 Folder = Annotated[Path, AfterValidator(lambda path: path.expanduser().absolute())]
 LogLevel = Annotated[Literal["debug", "info", "warning", "error", "critical"], BeforeValidator(str.lower)]
@@ -44,7 +47,15 @@ class Settings(BaseModel):
     port: int = Field(8888, ge=0, le=65535)
     base_path: str = Field("", pattern=r"^(/[\w.~-]+)*$")
     api_key: SecretStr | None = None
+    allowed_hosts: Annotated[tuple[str, ...], BeforeValidator(comma_separated)] = ()
+    allow_unauthenticated: bool = False
+    max_requests: int = Field(512, ge=1)
+    max_queued_retains: int = Field(10_000, ge=1)
     log_level: LogLevel = "info"
+
+    mcp_enabled: bool = True
+    mcp_auth_token: SecretStr | None = None
+    mcp_bank_id: str = "default"
 
     embedder: str = "sentence-transformers/all-MiniLM-L6-v2"
     embedder_base_url: BaseUrl | None = None
@@ -79,6 +90,8 @@ class Settings(BaseModel):
         defaults = variables.take_all(set(BankConfig.model_fields))
         values["bank_defaults"] = {key: _decoded(key, value) for key, value in defaults.items()}
         _translate_hindsight(values, variables)
+        if mcp_bank_id := environment.get("HINDSIGHT_MCP_BANK_ID", "").strip():
+            values.setdefault("mcp_bank_id", mcp_bank_id)
         values["models"] = read_models(variables.take, given)
         values |= {name: value for name, value in given.items() if value is not None}
         unused = (*variables.left(), *sorted(idle_variables(environment, values["models"])))

@@ -5,9 +5,12 @@ from importlib.metadata import version
 from fastapi import FastAPI
 
 from afterwit.engine import Engine
+from afterwit.server.auth import Doorkeeper
 from afterwit.server.failures import handle_failures
 from afterwit.server.guard import Guard
+from afterwit.server.mcp import routes as mcp
 from afterwit.server.rest import (
+    aliases,
     banks,
     directives,
     documents,
@@ -47,12 +50,13 @@ _RESOURCES = (
     pages,
     templates,
     forget,
+    aliases,
     banks,
 )
 
 
-def create_app(engine: Engine) -> FastAPI:
-    """The caller owns the engine and closes it."""
+def create_app(engine: Engine, *, embedded: bool = False) -> FastAPI:
+    """The caller owns the engine and closes it. Nothing stands between an `embedded` program and its own store."""
     # FastAPI's documentation pages load scripts from another host, so only the schema is served.
     app = FastAPI(
         title="Afterwit",
@@ -62,8 +66,11 @@ def create_app(engine: Engine) -> FastAPI:
         redirect_slashes=False,
     )
     app.state.engine = engine
+    app.state.doorkeeper = Doorkeeper(engine.store, engine.settings, embedded=embedded)
     for resource in _RESOURCES:
         app.include_router(resource.router)
+    if engine.settings.mcp_enabled:
+        app.include_router(mcp.router)
     handle_failures(app)
-    app.add_middleware(Guard, settings=engine.settings)
+    app.add_middleware(Guard, settings=engine.settings, doorkeeper=app.state.doorkeeper)
     return app

@@ -1,13 +1,35 @@
 """Errors as the contract writes them."""
 
+from dataclasses import asdict
+
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from starlette.requests import ClientDisconnect
 
-from afterwit.domain.errors import AfterwitError, Conflict, InvalidInput, NotFound, TimedOut, TooLarge, Unavailable
+from afterwit.domain.errors import (
+    AfterwitError,
+    Blocked,
+    Conflict,
+    Forbidden,
+    InvalidInput,
+    NotFound,
+    Overloaded,
+    TimedOut,
+    TooLarge,
+    Unavailable,
+)
 
-_STATUS = {TooLarge: 413, InvalidInput: 400, NotFound: 404, Conflict: 409, TimedOut: 504, Unavailable: 503}
+_STATUS = {
+    TooLarge: 413,
+    InvalidInput: 400,
+    Forbidden: 403,
+    Overloaded: 429,
+    NotFound: 404,
+    Conflict: 409,
+    TimedOut: 504,
+    Unavailable: 503,
+}
 _MOST_PROBLEMS = 20
 
 
@@ -15,7 +37,11 @@ def handle_failures(app: FastAPI) -> None:
     @app.exception_handler(AfterwitError)
     async def refused(_: Request, error: AfterwitError) -> Response:
         status = next((status for kind, status in _STATUS.items() if isinstance(error, kind)), 500)
-        return JSONResponse({"detail": str(error)}, status, {"Retry-After": "1"} if status == 503 else None)
+        return JSONResponse({"detail": str(error)}, status, {"Retry-After": "1"} if status in (429, 503) else None)
+
+    @app.exception_handler(Blocked)
+    async def blocked(_: Request, error: Blocked) -> Response:
+        return JSONResponse({"detail": {"violations": list(map(asdict, error.violations))}}, 422)
 
     @app.exception_handler(RequestValidationError)
     async def malformed(_: Request, error: RequestValidationError) -> Response:

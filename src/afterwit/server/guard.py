@@ -1,24 +1,30 @@
-"""Checks that come before routing: the key and the size of the body."""
-
-import hmac
+"""Checks that come before routing: the host, the load, the key and the size of the body."""
 
 from starlette.datastructures import Headers
 from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from afterwit.domain import limits
-from afterwit.domain.errors import TooLarge
+from afterwit.domain.access import Grant
+from afterwit.domain.errors import TooLarge, Unavailable
 from afterwit.domain.settings import Settings
+from afterwit.server.auth import Doorkeeper, offered_key
+from afterwit.server.hosts import foreign_header, host_name, is_loopback
 
 OPEN_PATHS = {"/health", "/health/ready", "/health/live", "/version", "/v1/version"}
 _TOO_LARGE = f"a request body is limited to {limits.BODY_BYTES >> 20} MiB"
 
 
 class Guard:
-    def __init__(self, app: ASGIApp, settings: Settings) -> None:
+    def __init__(self, app: ASGIApp, settings: Settings, doorkeeper: Doorkeeper) -> None:
         self._app = app
-        self._key = settings.api_key.get_secret_value().encode() if settings.api_key else None
+        self._doorkeeper = doorkeeper
         self._base_path = settings.base_path
+        self._room = settings.max_requests
+        self._hosts = {host_name(each if "//" in each else f"//{each}") for each in settings.allowed_hosts} - {""}
+        # Without a key, all that protects a server on loopback is that no web page can reach it.
+        exposed = settings.api_key is None and is_loopback(settings.host)
+        self._checks_hosts = (exposed or bool(settings.allowed_hosts)) and "*" not in self._hosts
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
@@ -26,20 +32,40 @@ class Guard:
         # Route on the encoded path, so that a slash written %2F stays inside its bank or document id.
         scope["path"] = scope["raw_path"].decode(errors="replace")
         scope["root_path"] = self._base_path or scope.get("root_path", "")
-        refusal = self._refusal(scope["path"].removeprefix(self._base_path), Headers(scope=scope))
-        await (refusal or self._app)(scope, _bounded(receive), send)
+        path = scope["path"].removeprefix(self._base_path)
+        is_mcp = f"{path}/".startswith("/mcp/")
+        self._room -= 1
+        try:
+            refusal = await self._refusal(scope, path, is_mcp)
+            answer = self._app if refusal is None else _refusing(*refusal, "error" if is_mcp else "detail")
+            await answer(scope, _bounded(receive), send)
+        finally:
+            self._room += 1
         return None
 
-    def _refusal(self, path: str, headers: Headers) -> JSONResponse | None:
-        if self._key and path not in OPEN_PATHS:
-            offered = headers.get("authorization", "").encode("latin-1")
-            offered = offered[7:] if offered[:7].lower() == b"bearer " else offered
-            if not hmac.compare_digest(offered.strip(), self._key):
-                return JSONResponse({"detail": "the API key is missing or wrong"}, 401, {"WWW-Authenticate": "Bearer"})
+    async def _refusal(self, scope: Scope, path: str, is_mcp: bool) -> tuple[int, str] | None:
+        """If there is none, the request's grant is in its state. An open path has one that reaches nothing."""
+        headers, grant = Headers(scope=scope), Grant(banks=(), can_write=False)
+        if self._checks_hosts and (header := foreign_header(headers, self._hosts)):
+            return 403, f"the {header} header names a host that is not in AFTERWIT_ALLOWED_HOSTS"
+        if path not in OPEN_PATHS:
+            if self._room < 0:
+                return 503, "the server has too many requests under way; try again shortly"
+            try:
+                found = await self._doorkeeper.grant_for(offered_key(headers.get("authorization", "")), is_mcp=is_mcp)
+            except Unavailable as error:
+                return 503, str(error)
+            if found is None:
+                return 401, "the API key is missing or wrong"
+            grant = found
+        scope.setdefault("state", {})["grant"] = grant
         length = headers.get("content-length", "")
-        if length.isdecimal() and int(length) > limits.BODY_BYTES:
-            return JSONResponse({"detail": _TOO_LARGE}, 413)
-        return None
+        return (413, _TOO_LARGE) if length.isdecimal() and int(length) > limits.BODY_BYTES else None
+
+
+def _refusing(status: int, reason: str, field: str) -> ASGIApp:
+    headers = {401: {"WWW-Authenticate": "Bearer"}, 503: {"Retry-After": "1"}}
+    return JSONResponse({field: reason}, status, headers.get(status))
 
 
 def _bounded(receive: Receive) -> Receive:

@@ -15,6 +15,7 @@ from pydantic import BaseModel
 from afterwit.domain.errors import InvalidInput
 from afterwit.text.clean import TOO_DEEP, clean, clean_json
 
+ONLY_READS = "only_reads"
 _PARSE_IN_A_THREAD = 65_536
 
 
@@ -25,8 +26,11 @@ class Route(APIRoute):
         handle = super().get_route_handler()
         query_names = set(_query_names(self.dependant))
         body_names = self._body_names()
+        writes = self.methods != {"GET"} and not hasattr(self.endpoint, ONLY_READS)
 
         async def handle_cleaned(raw: Request) -> Response:
+            if writes:
+                raw.state.grant.require_write()
             request = _CleanRequest(_cleaned_scope(raw), raw.receive)
             ignored = request.query_params.keys() - query_names
             if body_names is not None and await request.body() and isinstance(body := await request.json(), dict):

@@ -12,6 +12,8 @@ from afterwit.domain.errors import SetupError
 from afterwit.domain.settings import Settings
 from afterwit.engine import Engine
 from afterwit.server.app import create_app
+from afterwit.server.hosts import is_loopback
+from afterwit.store import keys
 
 _SHUTDOWN_SECONDS = 20
 
@@ -20,7 +22,7 @@ def serve(settings: Settings) -> None:
     """Returns once a signal has stopped the server and its work has been put down."""
     logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
     logging.getLogger("afterwit").setLevel(settings.log_level.upper())
-    with _listen(settings) as listener, Engine(settings) as engine:
+    with Engine(settings) as engine, _listen(_checked(engine)) as listener:
         engine.encoders.load()
         config = uvicorn.Config(
             create_app(engine),
@@ -35,6 +37,21 @@ def serve(settings: Settings) -> None:
         signal.signal(signal.SIGTERM, signal.default_int_handler)
         with suppress(KeyboardInterrupt):
             uvicorn.Server(config).run([listener])
+
+
+def _checked(engine: Engine) -> Settings:
+    settings = engine.settings
+    if not (
+        is_loopback(settings.host)
+        or settings.allow_unauthenticated
+        or settings.api_key
+        or keys.any_issued(engine.store)
+    ):
+        raise SetupError(
+            f"on {settings.host}, anyone who can connect could read every memory: "
+            "set AFTERWIT_API_KEY, issue a key with `afterwit keys`, or pass --allow-unauthenticated"
+        )
+    return settings
 
 
 def _listen(settings: Settings) -> socket.socket:

@@ -57,6 +57,14 @@ def children(db: Session, parent: str) -> list[Operation]:
     return _where(db, operations.c.parent == parent)
 
 
+def is_longer_than(db: Session, queue: str, length: int) -> bool:
+    """Costs no more than the queue's length, up to that length."""
+    waiting = select(operations.c.number).where(
+        db.owns(operations), operations.c.status == "pending", operations.c.queue == queue
+    )
+    return db.run(waiting.offset(length).limit(1)).first() is not None
+
+
 def unfinished(db: Session, operation_type: str) -> list[Operation]:
     query = select(*_COLUMNS).where(db.owns(operations), _UNFINISHED, operations.c.type == operation_type)
     return [Operation(**row._asdict()) for row in db.run(query).all()]

@@ -15,7 +15,7 @@ from afterwit.server.wire.banks import (
     DispositionUpdate,
 )
 from afterwit.server.wire.common import Deleted
-from afterwit.store import documents, stats
+from afterwit.store import bank_aliases, documents, stats
 
 router = new_router("")
 
@@ -23,7 +23,7 @@ router = new_router("")
 @router.get("/v1/default/banks")
 def list_banks(caller: Caller, paging: Paged, q: Search = None) -> BankList:
     found = caller.banks.page(q, paging)
-    return BankList(banks=[_summary(caller, bank) for bank in found.items], **page_fields(found, paging))
+    return BankList(banks=[_summary(caller, bank, q) for bank in found.items], **page_fields(found, paging))
 
 
 @router.put(BANK)
@@ -82,8 +82,9 @@ def _profile(bank: Bank) -> BankProfile:
     return BankProfile(bank_id=bank.id, name=bank.name, disposition=disposition, mission=mission, background=mission)
 
 
-def _summary(caller: Access, bank: Bank) -> BankSummary:
+def _summary(caller: Access, bank: Bank, search: str | None) -> BankSummary:
     with caller.engine.store.read(bank) as db:
+        aliases = bank_aliases.every(db)
         return BankSummary(
             **dict(_profile(bank)),
             created_at=bank.created_at,
@@ -91,6 +92,8 @@ def _summary(caller: Access, bank: Bank) -> BankSummary:
             fact_count=sum(stats.memories_by_type(db).values()),
             last_document_at=documents.latest(db),
             last_write_at=bank.last_write_at,
+            display_alias=next((alias for alias, is_primary in aliases.items() if is_primary), None),
+            matched_aliases=[alias for alias in aliases if search and search.lower() in alias.lower()],
         )
 
 
@@ -98,6 +101,6 @@ def _config(access: Access, bank: Bank) -> ConfigResponse:
     reasons = INERT_KEYS | dict.fromkeys(
         () if access.engine.settings.models else NEEDS_A_MODEL, "no language model is set up"
     )
-    inactive = {key: reasons[key] for key in bank.overrides if key in reasons}
+    inactive = {key: reasons[key] for key in bank.overrides if key in reasons} | bank.config.idle_defense()
     config = bank.overrides | bank.config.model_dump(mode="json")
     return ConfigResponse(bank_id=bank.id, config=config, overrides=bank.overrides, inactive=inactive)

@@ -18,7 +18,7 @@ from afterwit.domain.filters import TagFilter, TagMatch
 from afterwit.domain.paging import Listing, Paging, TimeRange
 from afterwit.domain.time import parse_time
 from afterwit.engine import Engine
-from afterwit.server.route import Route, parse_json
+from afterwit.server.route import ONLY_READS, Route, parse_json
 from afterwit.server.wire.common import Scoped
 from afterwit.store.banks import Banks
 from afterwit.store.session import Session, Write
@@ -37,6 +37,9 @@ def new_router(prefix: str = BANK) -> APIRouter:
 class Access:
     engine: Engine
     banks: Banks
+
+    def in_bank(self, bank_id: str) -> "BankAccess":
+        return BankAccess(self.engine, self.banks, bank_id)
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,14 +61,14 @@ class BankAccess(Access):
 
 async def _access(request: Request) -> Access:
     engine: Engine = request.app.state.engine
-    return Access(engine, engine.banks())
+    return Access(engine, engine.banks(request.state.grant))
 
 
 Caller = Annotated[Access, Depends(_access)]
 
 
 async def _bank_access(caller: Caller, bank_id: str) -> BankAccess:
-    return BankAccess(caller.engine, caller.banks, bank_id)
+    return caller.in_bank(bank_id)
 
 
 InBank = Annotated[BankAccess, Depends(_bank_access)]
@@ -104,6 +107,12 @@ def time_range(field: str | None, start: str | None, end: str | None) -> TimeRan
 
 def page_fields(listing: Listing[Any], paging: Paging) -> dict[str, Any]:
     return {"total": listing.total, "limit": paging.limit, "offset": paging.offset}
+
+
+def only_reads(route: Callable[P, R]) -> Callable[P, R]:
+    """Let a key that can only read call a route that is not a GET."""
+    setattr(route, ONLY_READS, True)
+    return route
 
 
 def in_own_threads(count: int) -> Callable[[Callable[P, R]], Callable[P, Awaitable[R]]]:

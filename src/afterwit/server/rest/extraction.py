@@ -8,7 +8,7 @@ from afterwit.learn import prompt as consolidation
 from afterwit.llm.models import probe
 from afterwit.reflect import prompt as reflection
 from afterwit.reflect.question import Question
-from afterwit.server.rest.common import InBank, in_own_threads, new_router
+from afterwit.server.rest.common import InBank, in_own_threads, new_router, only_reads
 from afterwit.server.wire.common import Usage
 from afterwit.server.wire.extraction import (
     DryRun,
@@ -68,6 +68,7 @@ def enrich_bank(bank: InBank) -> Queued:
 
 
 @router.post("/prompts/preview")
+@only_reads
 def preview_prompt(access: InBank, request: PreviewRequest) -> PromptPreview:
     bank = access.get()
     config = bank.config.for_strategy(request.strategy)

@@ -7,7 +7,7 @@ from afterwit.domain.memory import Memory
 from afterwit.domain.time import Period, now, parse_time
 from afterwit.recall.query import Floors, Query, Result
 from afterwit.recall.sources import source_chunks, source_facts
-from afterwit.server.rest.common import BANK, Caller, InBank, new_router
+from afterwit.server.rest.common import BANK, Caller, InBank, new_router, only_reads
 from afterwit.server.rest.views import MemoryViews, chunk_id
 from afterwit.server.wire.recall import (
     AcrossRequest,
@@ -31,6 +31,7 @@ _CHUNK_CANDIDATES = 200
 
 
 @router.post(BANK + "/memories/recall")
+@only_reads
 def recall(access: InBank, request: RecallRequest) -> RecallResponse:
     query = replace(_query(request), trace=request.trace, leading=_CHUNK_CANDIDATES if request.include.chunks else 0)
     # Integrations recall before their first retain, and break on a 404.
@@ -53,6 +54,7 @@ def recall(access: InBank, request: RecallRequest) -> RecallResponse:
 
 
 @router.post("/v1/default/recall")
+@only_reads
 def recall_across_banks(caller: Caller, request: AcrossRequest) -> AcrossResponse:
     """Afterwit's addition: one query over several banks, within one token budget."""
     banks = [bank for bank_id in dict.fromkeys(request.bank_ids) if (bank := caller.banks.find(bank_id))]

@@ -2,7 +2,7 @@
 
 from afterwit.domain.spend import Tokens
 from afterwit.reflect.question import Question, Reflection
-from afterwit.server.rest.common import InBank, in_own_threads, new_router
+from afterwit.server.rest.common import InBank, in_own_threads, new_router, only_reads
 from afterwit.server.rest.views import MemoryViews
 from afterwit.server.wire.common import Usage
 from afterwit.server.wire.recall import CitedMemory
@@ -24,8 +24,12 @@ router = new_router()
 
 @router.post("/reflect")
 @in_own_threads(32)
+@only_reads
 def reflect(access: InBank, request: ReflectRequest) -> ReflectResponse:
-    bank, include = access.ensure(), request.include or ReflectInclude()
+    bank, include = (
+        access.ensure() if access.banks.grant.can_write else access.get(),
+        request.include or ReflectInclude(),
+    )
     question = Question(
         request.query,
         context=request.context,

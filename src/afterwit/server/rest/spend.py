@@ -77,6 +77,7 @@ def get_usage(caller: Caller, days: Annotated[int, Query(ge=1, le=3660)] = 30) -
             failed_calls=total.failed,
         )
         for bank_id, purpose, total in totals
+        if caller.banks.grant.reaches(bank_id)
     ]
     return Spend(since=since, items=rows, total_daily_token_cap=caller.engine.settings.total_daily_token_cap)
 

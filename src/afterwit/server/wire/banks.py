@@ -123,3 +123,17 @@ class Growth(Shape):
 class TagCount(Shape):
     tag: str
     count: int
+
+
+class AliasUpdate(Shape):
+    primary: bool
+
+
+class Alias(Shape):
+    alias: str
+    primary: bool = False
+
+
+class AliasList(Shape):
+    bank_id: str
+    aliases: list[Alias]

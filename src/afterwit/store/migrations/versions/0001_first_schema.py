@@ -37,6 +37,35 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("day", "bank", name="daily_tokens_pk"),
     )
     op.create_table(
+        "keys",
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("hash", sa.Text(), nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("tenant", sa.Text(), nullable=False),
+        sa.Column("banks", sa.JSON(), nullable=False),
+        sa.Column("can_write", sa.Boolean(), nullable=False),
+        sa.Column("created_at", sa.BigInteger(), nullable=False),
+        sa.Column("revoked_at", sa.BigInteger()),
+        sa.PrimaryKeyConstraint("id", name="keys_pk"),
+        sa.UniqueConstraint("hash", name="keys_hash_uq"),
+    )
+    op.create_table(
+        "tenants",
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("overrides", sa.JSON(), nullable=False),
+        sa.PrimaryKeyConstraint("name", name="tenants_pk"),
+    )
+    op.create_table(
+        "bank_aliases",
+        sa.Column("bank", BANK_KEY, nullable=False),
+        sa.Column("alias", sa.Text(), nullable=False),
+        sa.Column("tenant", sa.Text(), nullable=False),
+        sa.Column("is_primary", sa.Boolean(), nullable=False),
+        sa.ForeignKeyConstraint(["bank"], ["banks.key"], name="bank_aliases_bank_fk", ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("bank", "alias", name="bank_aliases_pk"),
+        sa.UniqueConstraint("tenant", "alias", name="bank_aliases_tenant_alias_uq"),
+    )
+    op.create_table(
         "directives",
         sa.Column("bank", BANK_KEY, nullable=False),
         sa.Column("id", sa.Text(), nullable=False),
