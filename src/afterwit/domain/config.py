@@ -5,7 +5,9 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
 
+from afterwit.domain.defense import Defense
 from afterwit.domain.errors import InvalidInput, explain
+from afterwit.domain.mcp_tools import ToolNames
 from afterwit.domain.memory import ScopeRule
 from afterwit.domain.mental_model import Trigger
 from afterwit.domain.scopes import Scope, ScopeLimit, ScopePattern, ScopeStrategy, strategy_for
@@ -59,6 +61,7 @@ class BankConfig(BaseModel):
     entity_labels: list[LabelGroup] | None = None
     entities_allow_free_form: bool = True
     store_document_text: bool = True
+    memory_defense: Defense | None = None
 
     enable_text_search: bool = True
     enable_temporal_retrieval: bool = True
@@ -100,6 +103,7 @@ class BankConfig(BaseModel):
     reflect_default_options: ObservationSearch | None = None
 
     daily_token_cap: Annotated[int, Field(ge=0)] | None = None
+    mcp_enabled_tools: ToolNames | None = None
 
     @model_validator(mode="after")
     def _check_strategies(self) -> Self:
@@ -117,7 +121,22 @@ class BankConfig(BaseModel):
         return trigger
 
     def _overlaid(self, overrides: Mapping[str, Any]) -> Self:
-        return self.model_validate(dict(self) | _effective(overrides) | {"retain_strategies": None})
+        config = self.model_validate(dict(self) | _effective(overrides) | {"retain_strategies": None})
+        if not (self.memory_defense and config.memory_defense and "memory_defense" in overrides):
+            return config
+        # Any caller may name a strategy, so one can only add to the bank's defense.
+        return config.model_copy(update={"memory_defense": self.memory_defense.joined(config.memory_defense)})
+
+    def idle_defense(self) -> dict[str, str]:
+        """The parts of Memory Defense that do nothing, with the reasons."""
+        idle = {"memory_defense": list(self.memory_defense.idle())} if self.memory_defense else {}
+        for name, overrides in (self.retain_strategies or {}).items():
+            if overrides.get("memory_defense") is not None:
+                own, applied = Defense.model_validate(overrides["memory_defense"]), self.for_strategy(name)
+                idle[f"retain_strategies.{name}.memory_defense"] = reasons = list(own.idle())
+                if applied.memory_defense and applied.memory_defense.actions() != own.actions():
+                    reasons.append("a strategy cannot weaken the bank's rules, which still apply")
+        return {key: "; ".join(reasons) for key, reasons in idle.items() if reasons}
 
     def with_overrides(self, overrides: Mapping[str, Any]) -> Self:
         if not overrides:

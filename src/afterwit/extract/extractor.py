@@ -20,6 +20,7 @@ from afterwit.jobs.job import Job
 from afterwit.llm.models import Models, Task
 from afterwit.llm.reply import CutShort
 from afterwit.retain import enrich, withdraw
+from afterwit.retain.defense import screen_items
 from afterwit.retain.draft import NewMemory, read_items
 from afterwit.retain.facts import NewFact, add_facts, place
 from afterwit.retain.resolve import find_all_names, known_keys, prepare, record_mentions
@@ -73,7 +74,9 @@ class Extractor:
     def dry_run(self, bank: Bank, item: Item) -> tuple[list[tuple[str, list[NewMemory]]], Tokens]:
         """Each chunk's text and the memories that would stand for it: facts, or else passages. Nothing is stored."""
         config, task = bank.config.for_strategy(item.strategy), Task(self._models, bank, "retain", "dry_run_extract")
-        pieces = read_items(bank, [item])[0].parts[0].pieces
+        screened = screen_items(bank.config, [item])
+        screened.enforce()
+        pieces = read_items(bank, screened.items)[0].parts[0].pieces
         if len(pieces) > _MOST_DRY_RUN_CHUNKS:
             raise TooLarge(f"a dry run takes at most {_MOST_DRY_RUN_CHUNKS} chunks")
         chunks = []

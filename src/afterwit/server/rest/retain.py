@@ -1,8 +1,9 @@
 """Retain."""
 
 from afterwit.server.rest.common import InBank, in_own_threads, new_router
-from afterwit.server.wire.common import Usage
+from afterwit.server.wire.common import Json, Usage
 from afterwit.server.wire.retain import ExtractionReport, RetainRequest, RetainResponse
+from afterwit.store import operations
 
 router = new_router()
 
@@ -14,8 +15,10 @@ def retain(bank: InBank, request: RetainRequest) -> RetainResponse:
     response = RetainResponse(bank_id=bank.bank_id, items_count=len(items), background=request.background)
     if request.background:
         operation_id = str(request.operation_id) if request.operation_id else None
-        response.operation_id = bank.engine.retainer.queue(bank.ensure(), items, operation_id)
-        return response
+        response.operation_id = bank.engine.retainer.queue(found := bank.ensure(), items, operation_id)
+        with bank.engine.store.read(found) as db:
+            operation = operations.find(db, response.operation_id)
+        return _with_report(response, operation.result if operation else {})
     receipt = bank.engine.retainer.retain(bank.ensure(), items)
     response.document_ids, response.memories_added = receipt.document_ids, len(receipt.memory_ids)
     response.usage = Usage()
@@ -23,4 +26,9 @@ def retain(bank: InBank, request: RetainRequest) -> RetainResponse:
         response.usage = Usage.of(progress.tokens)
         response.extraction = ExtractionReport.model_validate(progress, from_attributes=True)
         response.operation_id = progress.operation_id if progress.pending or progress.errors else None
-    return response
+    return _with_report(response, receipt.screened.report())
+
+
+def _with_report(response: RetainResponse, report: Json) -> RetainResponse:
+    found = {key: report[key] for key in ("violations", "redactions") if key in report}
+    return RetainResponse.model_validate(response.model_dump(by_alias=True) | found) if found else response

@@ -7,6 +7,7 @@ from uuid import UUID
 from pydantic import Field, field_validator, model_validator
 
 from afterwit.domain import limits
+from afterwit.domain.defense import Violation
 from afterwit.domain.document import GivenEntity, GivenFact, Item
 from afterwit.domain.time import now
 from afterwit.server.wire.common import GivenTime, Scopes, Shape, TagList, Usage, checked_time
@@ -123,6 +124,11 @@ class ExtractionReport(Shape):
     errors: list[str]
 
 
+class Redaction(Shape):
+    index: int
+    matched_types: list[str]
+
+
 class RetainResponse(Shape):
     success: bool = True
     bank_id: str
@@ -137,3 +143,7 @@ class RetainResponse(Shape):
     """Afterwit's addition, on a sync retain."""
     extraction: ExtractionReport | None = None
     """Afterwit's addition, on a sync retain that went to a language model."""
+    violations: list[Violation] | None = None
+    """Afterwit's addition: the items that Memory Defense blocked, which were not stored."""
+    redactions: list[Redaction] | None = None
+    """Afterwit's addition: the items that Memory Defense redacted."""
