@@ -9,6 +9,7 @@ import typer
 from typer.main import get_command
 
 from afterwit.cli import (
+    agents,
     ask,
     banks,
     directives,
@@ -39,6 +40,7 @@ for _command in (serve.serve, retain.retain, ask.recall, ask.reflect, enrich.enr
     app.command()(_command)
 app.command()(forget.forget)
 app.command()(mcp.mcp)
+app.add_typer(agents.app, name="agents")
 app.add_typer(banks.app, name="banks")
 app.add_typer(documents.app, name="documents")
 app.add_typer(memories.app, name="memories")

@@ -77,6 +77,9 @@ class Settings(BaseModel):
     lease_seconds: float = Field(15, ge=1)
     retry_seconds: float = Field(5, gt=0)
 
+    agents_idle_seconds: float = Field(900, gt=0)
+    agents_prompt_tokens: int = Field(600, ge=0, le=2000)
+
     bank_defaults: BankConfig = BankConfig()
     unused: tuple[str, ...] = ()
     """Variables that look meant for us and have no effect; start-up warns of them."""

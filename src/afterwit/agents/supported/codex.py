@@ -1,0 +1,55 @@
+"""OpenAI Codex."""
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from afterwit.agents.agent import SERVER, Agent, Commands, Event, folder_from
+from afterwit.agents.repository import Repository
+from afterwit.agents.settings import JsonFile, SettingsFile, TomlFile
+from afterwit.agents.transcripts import Record, Transcript, Turn, dig, in_file, text_of, turn, working_folder
+
+_EVENTS = {"SessionStart": "start", "UserPromptSubmit": "prompt", "Stop": "end"}
+_ROLES = {"user_message": "user", "UserMessage": "user", "agent_message": "assistant", "AgentMessage": "assistant"}
+# The editor extension puts open files and the selection ahead of this.
+_REQUEST = "## My request for Codex:"
+_UUID_CHARACTERS = 36
+
+
+class Codex(Agent):
+    name = "codex"
+    programs = ("codex",)
+    advice = "Codex runs new hooks only once you have trusted them: type /hooks in Codex."
+
+    def folder(self) -> Path:
+        return folder_from("CODEX_HOME", ".codex")
+
+    def settings(self, commands: Commands) -> list[SettingsFile]:
+        hooks = {name: {"hooks": [_hook(commands, event)]} for name, event in _EVENTS.items()}
+        return [
+            JsonFile(self.folder() / "hooks.json", hooks=hooks),
+            TomlFile(self.folder() / "config.toml", "mcp_servers", SERVER, commands.server()),
+        ]
+
+    def transcripts(self, repository: Repository) -> Iterator[Transcript]:
+        for path in self.folder().glob("*sessions/**/rollout-*.jsonl*"):
+            if path.suffix in (".jsonl", ".zst") and repository.holds(working_folder(path, "payload", "cwd")):
+                yield from in_file(path, path.name.partition(".jsonl")[0][-_UUID_CHARACTERS:], read)
+
+
+def read(record: Record) -> Iterator[Turn]:
+    """Events are what the user saw. The `response_item` records repeat them, mixed with instructions."""
+    if record.get("type") == "event_msg":
+        event = record.get("payload")
+        item = dig(event, "item") if dig(event, "type") == "item_completed" else event
+        text = text_of(dig(item, "message") or dig(item, "content")).split(_REQUEST, 1)[-1]
+        yield from turn(_ROLES.get(str(dig(item, "type"))), text, record.get("timestamp"))
+
+
+def _hook(commands: Commands, event: Event) -> dict[str, Any]:
+    if os.name != "nt":
+        return commands.shell_hook(event)
+    # For cmd.exe. A Windows path cannot hold a double quote.
+    words = (f'"{word}"' if set(word) & set(" &^()',;=") else word for word in commands.hook(event))
+    return commands.shell_hook(event) | {"command": " ".join(words)}

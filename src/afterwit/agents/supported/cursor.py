@@ -1,0 +1,70 @@
+"""Cursor."""
+
+import os
+import re
+import shlex
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+from afterwit.agents.agent import SERVER, Agent, Call, Commands, Event, timeout
+from afterwit.agents.repository import Repository
+from afterwit.agents.settings import JsonFile, SettingsFile
+from afterwit.agents.transcripts import Record, Transcript, Turn, dig, in_file, text_of, turn
+
+_EVENTS = {"sessionStart": "start", "beforeSubmitPrompt": "prompt", "stop": "end", "sessionEnd": "end"}
+
+
+class Cursor(Agent):
+    name = "cursor"
+    programs = ("cursor", "cursor-agent")
+
+    def folder(self) -> Path:
+        return Path.home() / ".cursor"
+
+    def settings(self, commands: Commands) -> list[SettingsFile]:
+        hooks = {name: {"command": _line(commands.hook(e)), "timeout": timeout(e)} for name, e in _EVENTS.items()}
+        # Cursor does not start the user's servers in the workspace, but fills in this variable.
+        server = {"type": "stdio", **commands.server("${workspaceFolder}")}
+        return [
+            JsonFile(self.folder() / "hooks.json", hooks=hooks, required={"version": 1}),
+            JsonFile(self.folder() / "mcp.json", servers={("mcpServers", SERVER): server}),
+        ]
+
+    def read_call(self, payload: Mapping[str, Any]) -> Call | None:
+        if not (roots := payload.get("workspace_roots")):
+            return None
+        # A Windows root comes as the path of a URL: /c:/work.
+        folder = Path(re.sub(r"^/(?=[A-Za-z]:/)", "", roots[0]))
+        return Call(folder, str(payload.get("conversation_id", "")), payload.get("prompt") or "")
+
+    def reply(self, event: Event, text: str) -> dict[str, Any]:
+        return {"additional_context": text} | ({"continue": True} if event == "prompt" else {})
+
+    def transcripts(self, repository: Repository) -> Iterator[Transcript]:
+        # The records name no folder, so the name that Cursor made from the workspace's path is all there is.
+        roots = (repository.folder, repository.worktree, repository.main_worktree)
+        names = {_slug(str(root)) for root in (*roots, *repository.linked_worktrees().values())}
+        for folder in self.folder().glob("projects/*/agent-transcripts"):
+            if _slug(folder.parent.name) in names:
+                for path in (*folder.glob("*.jsonl"), *folder.glob("*/*.jsonl")):
+                    yield from in_file(path, path.stem, read)
+
+
+def read(record: Record) -> Iterator[Turn]:
+    text = text_of(dig(record, "message", "content"))
+    if record.get("role") == "user" and "<user_query>" in text:
+        # Attached files and rules surround what the user typed.
+        text = text.partition("<user_query>")[2].partition("</user_query>")[0]
+    yield from turn(record.get("role"), text)
+
+
+def _slug(path: str) -> str:
+    return os.path.normcase(re.sub(r"[^A-Za-z0-9]+", "-", path).strip("-"))
+
+
+def _line(words: list[str]) -> str:
+    if os.name != "nt":
+        return shlex.join(words)
+    # For PowerShell, which also ends a string at a curly quote.
+    return "& " + " ".join("'" + re.sub("['‘’‚‛]", r"\g<0>\g<0>", word) + "'" for word in words)
