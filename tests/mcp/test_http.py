@@ -7,11 +7,15 @@ from concurrent.futures import ThreadPoolExecutor
 import httpx
 import pytest
 
+from afterwit.domain.access import Key
 from afterwit.domain.errors import SetupError
 from afterwit.domain.settings import Settings
+from afterwit.engine import Engine
+from afterwit.server.app import create_app
+from afterwit.store import keys
 from tests.mcp.agent import connected, post, raw_call
 from tests.scripted import ScriptedModel
-from tests.support import eventually, own_api
+from tests.support import eventually, own_api, serving
 
 HELLO = {"protocolVersion": "2025-03-26", "capabilities": {}, "clientInfo": {"name": "test", "version": "1"}}
 
@@ -164,3 +168,18 @@ def test_a_crowd_of_slow_reflects_does_not_starve_recall(tmp_path):
             assert not any(each.done() for each in crowd)
         finally:
             release.set()
+
+
+def test_a_scoped_key_keeps_its_limits_over_mcp(tmp_path):
+    with Engine(Settings.load(home=tmp_path, api_key="operator")) as engine, serving(create_app(engine)) as url:
+        secret = keys.issue(engine.store, Key(name="reader", tenant="default", banks=("mine",), can_write=False))
+        with httpx.Client(base_url=url, headers={"Authorization": "operator"}, timeout=60) as http:
+            for bank_id in ("mine", "theirs"):
+                raw_call(http, f"/mcp/{bank_id}", "sync_retain", {"content": "Mira keeps bees."})
+            http.headers["Authorization"] = secret
+            tools = post(http, "/mcp", "tools/list").json()["result"]["tools"]
+            assert {tool["annotations"]["readOnlyHint"] for tool in tools} == {True}
+            assert raw_call(http, "/mcp/mine", "recall", {"query": "bees"})["results"]
+            assert "only read" in raw_call(http, "/mcp/mine", "clear_memories")["error"]
+            assert "not reach" in raw_call(http, "/mcp", "recall", {"query": "bees", "bank_id": "theirs"})["error"]
+            assert [bank["bank_id"] for bank in raw_call(http, "/mcp", "list_banks")["banks"]] == ["mine"]

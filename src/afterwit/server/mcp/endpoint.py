@@ -20,6 +20,8 @@ class Endpoint:
     def offered(self) -> set[str]:
         """A bank can narrow the server's list, but not widen it."""
         names = _enabled(self.caller.engine.settings.bank_defaults)
+        if not self.caller.banks.grant.can_write:
+            names = {name for name in names if EFFECTS[name] == "read"}
         return (names & self._of_bank(self.bank_id)) - _MULTI_BANK_ONLY if self.single else names
 
     def bank_for(self, tool: str, bank_id: str | None = None) -> BankAccess:
@@ -27,6 +29,8 @@ class Endpoint:
         bank_id = bank_id or self.bank_id
         if self.single and bank_id != self.bank_id:
             raise NotFound(f"this connection reaches only bank '{self.bank_id}'")
+        if EFFECTS[tool] != "read":
+            self.caller.banks.grant.require_write()
         if tool not in self.offered():
             raise NotFound(f"there is no tool '{tool}' here")
         if not self.single and tool != "list_banks" and tool not in self._of_bank(bank_id):

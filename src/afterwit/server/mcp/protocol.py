@@ -12,7 +12,7 @@ from mcp import MCPError, types
 from mcp.server import Server
 from pydantic import BaseModel, ValidationError
 
-from afterwit.domain.errors import AfterwitError, InvalidInput, NotFound, explain
+from afterwit.domain.errors import AfterwitError, Forbidden, InvalidInput, NotFound, explain
 from afterwit.domain.mcp_tools import EFFECTS
 from afterwit.server.mcp import knowledge, records, resources, verbs
 from afterwit.server.mcp.arguments import Arguments, arguments_of
@@ -77,7 +77,7 @@ async def _in_thread(answer: Callable[[Endpoint], R], endpoint: Endpoint) -> R:
     try:
         return await to_thread.run_sync(answer, endpoint)
     except AfterwitError as error:
-        code = types.INVALID_PARAMS if isinstance(error, NotFound | InvalidInput) else types.INTERNAL_ERROR
+        code = types.INVALID_PARAMS if isinstance(error, NotFound | InvalidInput | Forbidden) else types.INTERNAL_ERROR
         raise MCPError(code, str(error)) from None
 
 

@@ -7,7 +7,7 @@ from urllib.parse import quote, unquote
 from mcp import types
 
 from afterwit.domain import limits
-from afterwit.domain.errors import NotFound
+from afterwit.domain.errors import Forbidden, NotFound
 from afterwit.domain.paging import Paging
 from afterwit.server.mcp.endpoint import Endpoint
 from afterwit.server.rest import mental_models, pages
@@ -39,8 +39,8 @@ def listing(endpoint: Endpoint) -> types.ListResourcesResult:
                 types.Resource(uri=folder + quote(key, safe=""), name=name, description=question, mime_type=_MARKDOWN)
                 for key, name, question in entries(bank)
             )
-        except NotFound:
-            continue  # The tool is turned off, or the bank has yet to be written to.
+        except (NotFound, Forbidden):
+            continue  # The tool is turned off, or the default bank is new or beyond this key.
     return types.ListResourcesResult(resources=found)
 
 

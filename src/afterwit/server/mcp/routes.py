@@ -3,15 +3,17 @@
 from anyio import to_thread
 from fastapi import Request, Response
 
-from afterwit.server.rest.common import Access, Caller, new_router
+from afterwit.server.rest.common import Access, Caller, new_router, only_reads
 
 router = new_router("/mcp")
 
 _METHODS = ["GET", "POST", "DELETE"]
 
 
+# Every MCP call is a POST, so whether it may write is settled for each tool, in `Endpoint`.
 @router.api_route("", methods=_METHODS, include_in_schema=False)
 @router.api_route("/", methods=_METHODS, include_in_schema=False)
+@only_reads
 async def many_banks(caller: Caller, request: Request) -> Response:
     named = request.headers.get("x-bank-id", "").encode("latin-1").decode(errors="replace")
     return await _answer(caller, request, named or caller.engine.settings.mcp_bank_id, single=False)
@@ -19,6 +21,7 @@ async def many_banks(caller: Caller, request: Request) -> Response:
 
 @router.api_route("/{bank_id}", methods=_METHODS, include_in_schema=False)
 @router.api_route("/{bank_id}/", methods=_METHODS, include_in_schema=False)
+@only_reads
 async def one_bank(caller: Caller, request: Request, bank_id: str) -> Response:
     return await _answer(caller, request, bank_id, single=True)
 

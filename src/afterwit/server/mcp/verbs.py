@@ -54,7 +54,8 @@ async def retain(
         update_mode=update_mode,
     )
     queued = await retain_route.retain(bank, RetainRequest(items=[item], background=True))
-    return {"status": "accepted", "message": "Queued to be stored", "operation_id": queued.operation_id}
+    result = {"status": "accepted", "message": "Queued to be stored", "operation_id": queued.operation_id}
+    return result | _screening(queued.model_dump(mode="json"))
 
 
 @in_own_threads(128)
@@ -84,7 +85,12 @@ def sync_retain(
     if (progress := receipt.extraction) and (progress.pending or progress.errors):
         report = ExtractionReport.model_validate(progress, from_attributes=True)
         result |= {"extraction": report.model_dump(), "operation_id": progress.operation_id}
-    return result
+    return result | _screening(receipt.screened.report())
+
+
+def _screening(report: Json) -> Json:
+    """What Memory Defense blocked or redacted, so that the agent does not take it as stored."""
+    return {key: report[key] for key in ("violations", "redactions") if report.get(key)}
 
 
 def recall(
