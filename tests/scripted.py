@@ -1,6 +1,7 @@
 """A scripted language model on loopback. It speaks the OpenAI, Anthropic, Gemini and Bedrock wire formats."""
 
 import json
+import re
 import socket
 import threading
 from contextlib import suppress
@@ -18,6 +19,8 @@ class Answer:
     delay: float = 0
     raw: str | dict | list | None = None
     """A whole response body to send in place of the wire format."""
+    call: tuple[str, dict] | None = None
+    """A tool's name and arguments, to call in place of text. For chat completions only."""
 
 
 @dataclass
@@ -87,10 +90,13 @@ class _Handler(BaseHTTPRequestHandler):
         headers = {name.lower(): value for name, value in self.headers.items()}
         request = Request(self.path, headers, body, *_conversation(body))
         answer = self.server.model.answer(request)
-        payload = _encoded(_response(request, answer)).encode("utf-8", "backslashreplace")
+        response, kind = _response(request, answer), "application/json"
+        if body.get("stream") and answer.status == 200 and answer.raw is None:
+            response, kind = "".join(map(_server_sent, _events(response))), "text/event-stream"
+        payload = _encoded(response).encode("utf-8", "backslashreplace")
         with suppress(OSError):  # The caller may have given up.
             self.send_response(answer.status)
-            self.send_header("Content-Type", "application/json")
+            self.send_header("Content-Type", kind)
             self.send_header("Content-Length", str(len(payload)))
             self.end_headers()
             self.wfile.write(payload)
@@ -114,8 +120,9 @@ def _text(content):
 def _conversation(body):
     system = [_text(body.get(key)) for key in ("system", "systemInstruction", "instructions")]
     messages = []
-    for turn in body.get("messages") or body.get("contents") or body.get("input") or []:
-        role = turn["role"] if isinstance(turn, dict) else "user"
+    turns = body.get("messages") or body.get("contents") or body.get("input") or []
+    for turn in [turns] if isinstance(turns, str) else turns:
+        role = turn.get("role") if isinstance(turn, dict) else "user"
         if role in ("system", "developer"):
             system.append(_text(turn))
         else:
@@ -132,7 +139,60 @@ def _response(request, answer):
         return {"message": message, "error": {"code": answer.status, "message": message, "type": "scripted"}}
     path = request.path.partition("?")[0]
     wire = next((wire for ending, wire in _WIRES.items() if path.endswith(ending)), _openai)
-    return wire(text, answer.finish, (len(request.system) + len(request.prompt)) // 4, len(text) // 4)
+    response = wire(text, answer.finish, (len(request.system) + len(request.prompt)) // 4, len(text) // 4)
+    if answer.call:
+        function = {"name": answer.call[0], "arguments": json.dumps(answer.call[1])}
+        call = {"index": 0, "id": f"call-{len(request.messages)}", "type": "function", "function": function}
+        message = {"role": "assistant", "content": None, "tool_calls": [call]}
+        response["choices"] = [{"index": 0, "message": message, "finish_reason": "tool_calls"}]
+    return response
+
+
+def _server_sent(event):
+    return (f"event: {event['type']}\n" if "type" in event else "") + f"data: {json.dumps(event)}\n\n"
+
+
+def _events(response):
+    """A whole response as a stream, a word at a time."""
+    if "choices" in response:
+        return _chat_events(response)
+    return _responses_events(response) if "output" in response else _anthropic_events(response)
+
+
+def _words(text):
+    return re.findall(r"\s*\S+", text or "")
+
+
+def _chat_events(response):
+    [choice] = response["choices"]
+    message = choice["message"]
+    deltas = [message | {"content": ""}, *({"content": word} for word in _words(message["content"]))]
+    for delta, finish in [*((delta, None) for delta in deltas), ({}, choice["finish_reason"])]:
+        choices = [{"index": 0, "delta": delta, "finish_reason": finish}]
+        yield response | {"object": "chat.completion.chunk", "choices": choices}
+
+
+def _responses_events(response):
+    [item] = response["output"]
+    [part], place = item["content"], {"output_index": 0, "content_index": 0, "item_id": item["id"]}
+    events = [
+        {"type": "response.created", "response": response | {"output": [], "status": "in_progress"}},
+        {"type": "response.output_item.added", "output_index": 0, "item": item | {"content": []}},
+        {"type": "response.content_part.added", "part": part | {"text": ""}, **place},
+        *({"type": "response.output_text.delta", "delta": word, **place} for word in _words(part["text"])),
+        {"type": "response.completed", "response": response},
+    ]
+    return [event | {"sequence_number": number} for number, event in enumerate(events)]
+
+
+def _anthropic_events(response):
+    yield {"type": "message_start", "message": response | {"content": [], "stop_reason": None}}
+    yield {"type": "content_block_start", "index": 0, "content_block": {"type": "text", "text": ""}}
+    for word in _words(response["content"][0]["text"]):
+        yield {"type": "content_block_delta", "index": 0, "delta": {"type": "text_delta", "text": word}}
+    yield {"type": "content_block_stop", "index": 0}
+    yield {"type": "message_delta", "delta": {"stop_reason": response["stop_reason"]}, "usage": response["usage"]}
+    yield {"type": "message_stop"}
 
 
 def _openai(text, finish, read, written):

@@ -1,13 +1,15 @@
 """One bank as the options describe it: the only place where integrations call the client."""
 
 import os
+from contextlib import suppress
 from functools import lru_cache
 from typing import Any
 
 from afterwit.client import Afterwit
 from afterwit.client.banks import Banks
+from afterwit.client.operations import Operations
 from afterwit.client.retain import Content
-from afterwit.domain.errors import InvalidInput
+from afterwit.domain.errors import InvalidInput, TimedOut
 from afterwit.integrations._display import quoted, show_answer, show_memories
 from afterwit.integrations._options import Values
 
@@ -23,10 +25,10 @@ class Bank:
         self._mission: str | None = options.get("mission")
         self.client: Any = options.get("client") or _client(options.get("url"), options.get("api_key"), _environment())
 
-    def retain(self, content: Content, background: bool = False) -> None:
+    def retain(self, content: Content, background: bool = False) -> str | None:
         self._set_mission()
         option = self.options.get
-        Afterwit.retain(
+        return Afterwit.retain(
             self.client,
             self._id,
             content,
@@ -37,7 +39,15 @@ class Bank:
             tags=option("tags"),
             metadata=option("retain_metadata"),
             background=background,
-        )
+        ).operation_id
+
+    def retain_quickly(self, content: Content) -> None:
+        """Wait until the words can be recalled, but not, as a plain retain does, for a model to read them."""
+        whole = Operations.get(self.client.operations, self._id, self.retain(content, background=True))
+        # Its first part stores the words; extraction adds the others.
+        first = whole.child_operations[0] if whole.child_operations else whole
+        with suppress(TimedOut):  # The words are safe in the queue.
+            Operations.wait(self.client.operations, self._id, first.operation_id, timeout=self.options["timeout"] / 2)
 
     def recall(self, query: str) -> str:
         self._set_mission()

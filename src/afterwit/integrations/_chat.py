@@ -56,7 +56,7 @@ class Chat:
         if overdue >= _MOST_OVERDUE:
             log.warning("This exchange was not retained: %d earlier calls to Afterwit have not ended", overdue)
             return
-        self._attempt("retain", partial(self._bank.retain, messages), wait and not overdue, late=bool(overdue))
+        self._attempt("retain", partial(self._bank.retain_quickly, messages), wait and not overdue, late=bool(overdue))
 
     def _attempt(self, verb: str, call: Callable[[], str | None], wait: bool, late: bool = False) -> str | None:
         results: list[str | None] = []

@@ -1,0 +1,24 @@
+import pytest
+
+from afterwit.integrations import reset_config
+from tests.scripted import ScriptedModel
+from tests.support import running
+
+
+@pytest.fixture(scope="session")
+def url(tmp_path_factory):
+    """Integrations only call the client, which is tested on both databases, so one is enough here."""
+    with running(home=tmp_path_factory.mktemp("home")) as address:
+        yield address
+
+
+@pytest.fixture(autouse=True)
+def _default_config():
+    yield
+    reset_config()
+
+
+@pytest.fixture
+def model():
+    with ScriptedModel() as scripted:
+        yield scripted
