@@ -50,7 +50,7 @@ def test_one_call_is_retained_and_shown_to_the_next(ask, model, bank):
     assert FACT in model.requests[-1].system
 
 
-@pytest.mark.parametrize("ask", [through_openai, through_anthropic])
+@pytest.mark.parametrize("ask", [through_openai, through_anthropic, through_litellm])
 def test_a_session_grows_as_one_document(ask, model, bank):
     ask(model, FACT, bank_id=bank.id, session_id="monday")
     [first] = eventually(bank.texts)

@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import logging
 import os
 import sys
 import time
@@ -38,6 +39,8 @@ def _stay_on_loopback(event, arguments):
 
 
 sys.addaudithook(_stay_on_loopback)
+# The packages never close the clients that they make, and aiohttp says so at length.
+logging.getLogger("asyncio").addFilter(lambda record: not record.getMessage().startswith("Unclosed"))
 
 
 @pytest.fixture(autouse=True)
@@ -48,7 +51,7 @@ def _nothing_else_was_called():
     assert not hosts
 
 
-@pytest.fixture(autouse=True)
+@pytest.fixture
 def wait():
     """Runs a coroutine. A Hindsight client is tied to the loop that it first ran on, so a test has just one."""
     with asyncio.Runner() as runner:
@@ -71,7 +74,8 @@ class Bank:
         ).raise_for_status()
 
     def exists(self):
-        return self.id in [bank["bank_id"] for bank in httpx.get(f"{URL}/v1/default/banks").json()["banks"]]
+        listing = httpx.get(f"{URL}/v1/default/banks", params={"q": self.id}, timeout=60).raise_for_status()
+        return self.id in [bank["bank_id"] for bank in listing.json()["banks"]]
 
     def documents(self):
         listed = self.get("/documents")["items"] if self.exists() else []
