@@ -9,6 +9,7 @@ from afterwit.encoders.models import Encoders
 from afterwit.extract.extractor import Extractor
 from afterwit.forget.forgetting import expire
 from afterwit.index.indexes import Indexes
+from afterwit.index.postgres.follow import Follower
 from afterwit.jobs.worker import Worker
 from afterwit.learn import schedule
 from afterwit.learn.consolidator import Consolidator
@@ -33,7 +34,7 @@ class Engine:
         self.store = Store(settings)
         self.encoders = Encoders(settings)
         self.models = Models(self.store, settings)
-        self.indexes = Indexes(self.store, settings.index_megabytes << 20)
+        self.indexes = Indexes(self.store, settings.index_megabytes << 20, settings.large_bank_memories)
         self.retainer = Retainer(self.store, self.encoders, settings)
         self.editor = Editor(self.store, self.encoders, settings)
         self.recaller = Recaller(self.store, self.indexes, self.encoders, settings.recall_deadline_seconds)
@@ -47,7 +48,12 @@ class Engine:
         }
         if self.models.has("retain"):
             handlers[enrich.JOB] = self.extractor.run
-        self._worker = Worker(self.store, settings, handlers, chores=(expire, schedule.tick))
+        self._worker = Worker(
+            self.store,
+            settings,
+            handlers,
+            chores=(expire, schedule.tick, Follower(self.encoders, settings.large_bank_memories)),
+        )
         if settings.worker_enabled:
             self._worker.start()
 

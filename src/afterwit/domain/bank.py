@@ -27,6 +27,8 @@ class Bank:
     updated_at: datetime
     last_write_at: datetime | None
     last_consolidated_at: datetime | None
+    search_table: int | None
+    """Once the bank is searched inside PostgreSQL, the key of the embedder that its table is for."""
 
 
 def check_bank_id(bank_id: str) -> None:

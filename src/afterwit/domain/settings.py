@@ -64,6 +64,7 @@ class Settings(BaseModel):
     reranker_base_url: BaseUrl | None = None
     reranker_api_key: ApiKey | None = None
     index_megabytes: int = Field(1024, ge=1)
+    large_bank_memories: int = Field(200_000, ge=1)
     recall_deadline_seconds: float = Field(3, gt=0, le=3600)
 
     models: dict[Stage, ModelChoice] = {}

@@ -2,16 +2,21 @@
 
 import threading
 from collections import OrderedDict
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 from afterwit.domain.bank import Bank
+from afterwit.domain.filters import TagFilter, resolve_fuzzy
 from afterwit.encoders import Embedder
 from afterwit.index.encoding import embedder_key
+from afterwit.index.postgres import fetch
+from afterwit.index.probe import Probe
 from afterwit.index.resident import ResidentIndex
+from afterwit.store import tags
 from afterwit.store.database import Store
 from afterwit.store.session import Session
+from afterwit.text.terms import terms
 
 _BYTES_OF_AN_EMPTY_INDEX = 8192
 
@@ -24,16 +29,43 @@ class _Entry:
 
 
 class Indexes:
-    def __init__(self, store: Store, budget_bytes: int) -> None:
+    def __init__(self, store: Store, budget_bytes: int, large_bank: int) -> None:
         self._store = store
         self._budget = budget_bytes
+        self._large_bank = large_bank
         self._entries: OrderedDict[int, _Entry] = OrderedDict()
         self._total = 0
         self._lock = threading.Lock()
 
     @contextmanager
-    def current(self, bank: Bank, embedder: Embedder) -> Iterator[tuple[ResidentIndex, Session]]:
-        """The bank's index, holding every commit made before this call, for the caller's sole use."""
+    def current(
+        self, bank: Bank, embedder: Embedder, probe: Probe | None = None
+    ) -> Iterator[tuple[ResidentIndex, Session]]:
+        """An index that reflects every commit made before this call, for the caller's sole use.
+
+        For a bank that is searched inside PostgreSQL, it holds just what could matter to the probe.
+        """
+        if probe and _is_large(bank, embedder):
+            with self._lock:
+                self._total -= self._entries.pop(bank.key, _Entry()).nbytes
+            with self._store.read(bank) as db:
+                yield fetch.fetch(db, embedder_key(embedder), embedder.dimensions, probe, self._large_bank), db
+        else:
+            with self._resident(bank, embedder) as found:
+                yield found
+
+    def vocabulary(
+        self, bank: Bank, embedder: Embedder, wanted: TagFilter | None
+    ) -> tuple[Container[str], TagFilter | None]:
+        """The terms of the speakers' names, and a tag filter with its fuzzy tags resolved."""
+        if _is_large(bank, embedder):
+            with self._store.read(bank) as db:
+                return set(terms(" ".join(fetch.speakers(db, embedder_key(embedder))))), tags.resolved(db, wanted)
+        with self._resident(bank, embedder) as (index, _):
+            return index.speakers_by_term, wanted and resolve_fuzzy(wanted, index.tags)
+
+    @contextmanager
+    def _resident(self, bank: Bank, embedder: Embedder) -> Iterator[tuple[ResidentIndex, Session]]:
         with self._lock:
             entry = self._entries.setdefault(bank.key, _Entry())
             self._entries.move_to_end(bank.key)
@@ -55,3 +87,7 @@ class Indexes:
                 entry.nbytes = nbytes
             while self._total > self._budget and len(self._entries) > 1:
                 self._total -= self._entries.popitem(last=False)[1].nbytes
+
+
+def _is_large(bank: Bank, embedder: Embedder) -> bool:
+    return bank.search_table is not None and bank.search_table == embedder_key(embedder)

@@ -18,9 +18,10 @@ from afterwit.domain.memory import MEMORY_TYPES
 from afterwit.domain.time import now
 from afterwit.index.encoding import TERM
 from afterwit.index.postings import Postings
+from afterwit.index.probe import Population
 from afterwit.store import banks, changes
 from afterwit.store.schema import instant
-from afterwit.store.session import Session
+from afterwit.store.session import AnyRow, Session
 from afterwit.text.terms import terms
 
 log = logging.getLogger(__name__)
@@ -49,6 +50,8 @@ class ResidentIndex:
     def __init__(self, embedder: int, dimensions: int) -> None:
         self.version = 0
         self.size = 1
+        self.population: Population | None = None
+        """Set if this holds only part of its bank."""
         self.terms, self.entities, self._labels = Postings(), Postings(), Postings()
         self.speakers_by_term: dict[str, list[int]] = {}
         self._speakers: dict[str | None, int] = {None: 0}
@@ -121,12 +124,15 @@ class ResidentIndex:
         if version <= self.version:
             return
         for rows in changes.changed(db, self.version):
-            self._remove([row.number for row in rows])
-            if valid := [row for row in rows if row.valid]:
-                self._add(dict(zip(valid[0]._fields, zip(*valid, strict=True), strict=True)), db)
+            self.load(rows, db)
         if self.version:
             self._remove(changes.deleted(db, self.version))
         self.version = version
+
+    def load(self, rows: Sequence[AnyRow], db: Session) -> None:
+        self._remove([row.number for row in rows])
+        if valid := [row for row in rows if row.valid]:
+            self._add(dict(zip(valid[0]._fields, zip(*valid, strict=True), strict=True)), db)
 
     def _remove(self, numbers: Sequence[int]) -> None:
         slots = self.slots(np.array(numbers, np.int64))

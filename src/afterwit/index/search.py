@@ -54,19 +54,20 @@ class Search:
         self._echoes = echoes[self._visible[index.slots(index["origin"][echoes])]]
         self._visible[self._echoes] = False
         self._slots = np.flatnonzero(self._visible)
-        self.size = len(self._slots)
+        self._population = index.population
+        self.size = index.population.size if index.population else len(self._slots)
+        self._sample = self._only_visible(index.slots(index.population.sample)) if index.population else self._slots
         self._similarity = self._similarities(vector)
-        seen = self._similarity[self._slots] if self.size else self._similarity
+        seen = self._similarity[self._sample] if len(self._sample) else self._similarity
         self.similarity_mean, self.similarity_spread = float(seen.mean()), float(seen.std())
-        self._mean_length = max(float(index["length"][self._slots].mean()), 1.0) if self.size else 1.0
+        self._mean_length = max(float(index["length"][self._sample].mean()), 1.0) if len(self._sample) else 1.0
         found = [(term, *self._bm25(int(key))) for term, key in zip(terms, term_keys(terms), strict=True)]
-        self.query_weight = sum(sorted(self._rarity(len(slots)) for _, slots, _ in found)[-MOST_TERMS:])
+        self.query_weight = sum(sorted(rarity for *_, rarity in found)[-MOST_TERMS:])
         """About the keyword score of a memory that held every term of the query."""
         # A long query keeps its rarest terms.
-        found = sorted((entry for entry in found if len(entry[1])), key=lambda entry: len(entry[1]))[:MOST_TERMS]
-        self.terms = [term for term, _, _ in found]
-        self._postings = [(slots, scores) for _, slots, scores in found]
-        self.rarity = np.array([self._rarity(len(slots)) for slots, _ in self._postings], np.float32)
+        found = sorted((entry for entry in found if len(entry[1])), key=lambda entry: -entry[3])[:MOST_TERMS]
+        self.terms = [term for term, *_ in found]
+        self._postings = [(slots, scores) for _, slots, scores, _ in found]
 
     def by_meaning(self, depth: int) -> Numbers:
         return self._best(self._slots, self._similarity, depth)
@@ -82,7 +83,7 @@ class Search:
         total = np.zeros(self._index.size, np.float32)
         for entity, weight in weights.items():
             slots = self._only_visible(self._index.entities.slots(entity))
-            total[slots] += weight * self._rarity(len(slots)) / self._rarity(1)
+            total[slots] += weight * self._rarity(self._holders(slots)) / self._rarity(1)
         numbers = self._best(np.flatnonzero(total), total + self._similarity / 100, depth)
         return numbers, total[self._index.slots(numbers)]
 
@@ -145,22 +146,30 @@ class Search:
     def _similarities(self, vector: NDArray[np.float32]) -> Scores:
         vectors = self._index["vector"]
         # Gathering rows costs more than scanning them, unless few pass the filter.
-        rows: Any = self._slots if 0 < self.size < len(vectors) // 8 else slice(None)
+        rows: Any = self._slots if 0 < len(self._slots) < len(vectors) // 8 else slice(None)
         similarity = np.zeros(len(vectors), np.float32)
         similarity[rows] = cosines(vectors[rows], quantise(vector))
         return similarity
 
-    def _bm25(self, key: int) -> tuple[NDArray[np.intp], Scores]:
+    def _bm25(self, key: int) -> tuple[NDArray[np.intp], Scores, float]:
         repeated = self._only_visible(self._index.terms.slots(key))
         starts = np.flatnonzero(np.diff(repeated, prepend=-1))
         slots, counts = repeated[starts], np.diff(starts, append=len(repeated))
         damping = K1 * (1 - B + B * self._index["length"][slots] / self._mean_length)
-        return slots, (self._rarity(len(slots)) * counts * (K1 + 1) / (counts + damping)).astype(np.float32)
+        counted = self._population.holders.get(key) if self._population else None
+        rarity = self._rarity(self._holders(slots) if counted is None else max(counted, len(slots)))
+        return slots, (rarity * counts * (K1 + 1) / (counts + damping)).astype(np.float32), rarity
+
+    def _holders(self, slots: NDArray[np.intp]) -> int:
+        """How many there are like these in the whole population."""
+        if self._population is None:
+            return len(slots)
+        return max(len(slots), int(np.isin(self._sample, slots).sum()) * self.size // max(len(self._sample), 1))
 
     def _rarity(self, holders: int) -> float:
         return float(np.log1p((max(self.size - holders, 0) + 0.5) / (holders + 0.5)))
 
-    def _only_visible(self, slots: NDArray[np.intp]) -> NDArray[np.intp]:
+    def _only_visible(self, slots: NDArray[Any]) -> NDArray[np.intp]:
         return slots[self._visible[slots]]
 
     def _days_outside(self, slots: NDArray[Any], period: Period) -> Scores:

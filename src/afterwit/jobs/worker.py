@@ -47,7 +47,9 @@ class Worker:
         lanes = ["write", *["think"] * thinkers]
         self._threads = [threading.Thread(target=self._serve, args=[lane], name=f"afterwit-{lane}") for lane in lanes]
         self._threads.append(threading.Thread(target=self._renew_leases, name="afterwit-leases"))
-        self._threads.append(threading.Thread(target=self._keep_time, name="afterwit-clock"))
+        self._threads += [
+            threading.Thread(target=self._keep_time, args=[each], name="afterwit-clock") for each in self._chores
+        ]
         for thread in self._threads:
             thread.daemon = True
             thread.start()
@@ -137,15 +139,14 @@ class Worker:
         # The reason stays on the operation, where forgetting reaches it: a provider's message may quote a memory.
         log.warning("%s operation %s of bank %r failed; its record says why", operation.type, operation.id, job.bank.id)
 
-    def _keep_time(self) -> None:
+    def _keep_time(self, chore: Callable[[Store], None]) -> None:
         """Work that waits for a time is not queued ahead, so that an idle bank has no pending operations."""
         while True:
-            for chore in self._chores:
-                try:
-                    with suppress(Unavailable, NotFound):
-                        chore(self._store)
-                except Exception:
-                    log.exception("timed work hit an error, and will go on")
+            try:
+                with suppress(Unavailable, NotFound):
+                    chore(self._store)
+            except Exception:
+                log.exception("timed work hit an error, and will go on")
             if self._stopping.wait(POLL_SECONDS):
                 return
 

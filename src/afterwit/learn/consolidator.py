@@ -11,9 +11,10 @@ from afterwit.domain.memory import EVIDENCE, Memory
 from afterwit.domain.scopes import Scope
 from afterwit.domain.time import now
 from afterwit.encoders.models import Encoders
-from afterwit.index.encoding import encode
+from afterwit.index.encoding import embedder_key, encode
 from afterwit.index.indexes import Indexes
-from afterwit.index.similar import similar
+from afterwit.index.probe import Probe
+from afterwit.index.similar import similar, vector_of
 from afterwit.jobs.job import Job
 from afterwit.learn import restate, schedule
 from afterwit.learn.apply import apply
@@ -107,7 +108,10 @@ class Consolidator:
             room = math.inf if limit < 0 else limit - observations.count_in(db, scope)
         claims = [each.number for each in found if each.number in encodings and states_a_claim(each.text)]
         wanted = Filter(tags=Tags(frozenset(scope), "exact"), types=("observation",))
-        with self._indexes.current(bank, self._encoders.embedder) as (index, db):
+        embedder = self._encoders.embedder
+        vectors = [vector_of(each) for each in encodings.values() if each.embedder == embedder_key(embedder)]
+        probe = Probe(filter=wanted, vectors=vectors, depth=restate.NEAREST)
+        with self._indexes.current(bank, embedder, probe) as (index, db):
             near = similar(
                 index, wanted, [encodings[each] for each in claims], restate.NEAREST, by_meaning=self._has_model
             )

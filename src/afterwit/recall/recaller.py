@@ -10,11 +10,13 @@ import numpy as np
 
 from afterwit.domain.bank import Bank
 from afterwit.domain.errors import InvalidInput, Unavailable
-from afterwit.domain.filters import Filter, matches, resolve_fuzzy
+from afterwit.domain.filters import Filter, matches
 from afterwit.domain.memory import Memory
 from afterwit.encoders import Reranker
 from afterwit.encoders.models import Encoders
+from afterwit.index.encoding import quantise, term_keys
 from afterwit.index.indexes import Indexes
+from afterwit.index.probe import Probe
 from afterwit.index.search import Search
 from afterwit.recall import change, rerank, signals
 from afterwit.recall.pack import observations_first, overlaps, within_budget
@@ -55,9 +57,7 @@ class Recaller:
     def recall(self, bank: Bank, query: Query) -> Recalled:
         embedder, (reranker, depth) = self._encoders.embedder, self._reranker(bank, query)
         watch, deadline = Stopwatch(), time.monotonic() + self._deadline_seconds
-        with self._indexes.current(bank, embedder) as (index, _):
-            speaker_terms = index.speakers_by_term
-            tags = query.filter.tags and resolve_fuzzy(query.filter.tags, index.tags)
+        speaker_terms, tags = self._indexes.vocabulary(bank, embedder, query.filter.tags)
         prefers = (
             bank.config.recall_prefer_observations if query.prefer_observations is None else query.prefer_observations
         )
@@ -94,7 +94,16 @@ class Recaller:
         return reranker, depth
 
     def _search(self, bank: Bank, query: Query, reading: Reading, watch: Stopwatch) -> _Candidates:
-        with self._indexes.current(bank, self._encoders.embedder) as (index, db):
+        probe = Probe(
+            filter=query.filter,
+            vectors=[quantise(reading.vector)],
+            depth=bank.config.depth(query.budget, query.max_tokens),
+            terms=term_keys(reading.terms).tolist(),
+            name_keys=reading.name_keys,
+            period=reading.period,
+            reach=signals.STRETCH + 1,
+        )
+        with self._indexes.current(bank, self._encoders.embedder, probe) as (index, db):
             search = Search(index, query.filter, reading.vector, reading.terms)
             pool = gather(db, search, query, reading)
             watch.lap("retrieve")

@@ -1,6 +1,6 @@
 """The change log, as a search index reads it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 
 from sqlalchemy import BigInteger, Text, cast, select, type_coerce
 
@@ -9,7 +9,7 @@ from afterwit.store.session import AnyRow, Session
 
 BATCH = 8192
 
-_INDEXED = select(
+INDEXED = select(
     *(memories.c[name] for name in ("number", "type", "speaker", "traits", "previous", "tokens", "embedder")),
     memories.c.claim,
     memories.c.origin,
@@ -26,8 +26,12 @@ _INDEXED = select(
 
 
 def changed(db: Session, since: int) -> Iterator[Sequence[AnyRow]]:
-    query = _INDEXED.where(db.owns(memories), memories.c.version > since)
+    query = INDEXED.where(db.owns(memories), memories.c.version > since)
     return db.run(query.execution_options(yield_per=BATCH) if since == 0 else query).partitions(BATCH)
+
+
+def of(db: Session, numbers: Collection[int]) -> Sequence[AnyRow]:
+    return db.run(INDEXED.where(db.owns(memories), db.among(memories.c.number, numbers))).all()
 
 
 def deleted(db: Session, since: int) -> list[int]:

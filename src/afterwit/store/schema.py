@@ -95,6 +95,7 @@ banks = Table(
     _required("updated_at", Instant),
     Column("last_write_at", Instant),
     Column("last_consolidated_at", Instant),
+    Column("search_table", BigInteger),
     UniqueConstraint("tenant", "id"),
     sqlite_autoincrement=True,
 )
@@ -181,7 +182,7 @@ memories = _bank_table(
     _required("date_note", Text),
     _required("text", Text),
     UniqueConstraint("bank", "id"),
-    Index("memories_by_version", "bank", "version"),
+    Index("memories_by_version", "bank", "version", "number"),
     Index("memories_by_document", "bank", "document_id", "number"),
     Index("memories_by_chunk", "bank", "chunk"),
     Index("memories_by_thread", "bank", "thread", "number"),
@@ -419,4 +420,15 @@ keys = Table(
     _required("created_at", Instant),
     Column("revoked_at", Instant),
     UniqueConstraint("hash"),
+)
+
+# How far each large bank's search table has followed the change log. A row outlives its bank until the table is dropped.
+search_tables = Table(
+    "search_tables",
+    metadata,
+    Column("bank", BigInteger, primary_key=True),
+    Column("embedder", BigInteger, primary_key=True),
+    _required("version", BigInteger),
+    _required("number", BigInteger),
+    _required("speakers", Json),
 )

@@ -25,6 +25,7 @@ def upgrade() -> None:
         sa.Column("updated_at", sa.BigInteger(), nullable=False),
         sa.Column("last_write_at", sa.BigInteger()),
         sa.Column("last_consolidated_at", sa.BigInteger()),
+        sa.Column("search_table", sa.BigInteger()),
         sa.PrimaryKeyConstraint("key", name="banks_pk"),
         sa.UniqueConstraint("tenant", "id", name="banks_tenant_id_uq"),
         sqlite_autoincrement=True,
@@ -48,6 +49,15 @@ def upgrade() -> None:
         sa.Column("revoked_at", sa.BigInteger()),
         sa.PrimaryKeyConstraint("id", name="keys_pk"),
         sa.UniqueConstraint("hash", name="keys_hash_uq"),
+    )
+    op.create_table(
+        "search_tables",
+        sa.Column("bank", sa.BigInteger(), nullable=False),
+        sa.Column("embedder", sa.BigInteger(), nullable=False),
+        sa.Column("version", sa.BigInteger(), nullable=False),
+        sa.Column("number", sa.BigInteger(), nullable=False),
+        sa.Column("speakers", sa.JSON(), nullable=False),
+        sa.PrimaryKeyConstraint("bank", "embedder", name="search_tables_pk"),
     )
     op.create_table(
         "tenants",
@@ -202,7 +212,7 @@ def upgrade() -> None:
         postgresql_where=sa.text("superseded_by IS NOT NULL"),
     )
     op.create_index("memories_by_thread", "memories", ["bank", "thread", "number"])
-    op.create_index("memories_by_version", "memories", ["bank", "version"])
+    op.create_index("memories_by_version", "memories", ["bank", "version", "number"])
     op.create_table(
         "mental_models",
         sa.Column("bank", BANK_KEY, nullable=False),

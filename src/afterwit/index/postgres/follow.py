@@ -1,0 +1,147 @@
+"""Building large banks' search tables, and keeping them up with the change log."""
+
+import json
+import logging
+import time
+from typing import Any
+
+import numpy as np
+from sqlalchemy import Connection, Table, delete, exc, exists, insert, select, text, tuple_, update
+
+from afterwit.encoders.models import Encoders
+from afterwit.index.encoding import TERM, embedder_key
+from afterwit.index.postgres import table as tables
+from afterwit.index.postgres.table import any_of
+from afterwit.store import changes
+from afterwit.store.database import Store
+from afterwit.store.schema import banks, memories, search_tables, tombstones
+from afterwit.store.session import AnyRow, upsert
+from afterwit.text.digest import digest
+
+log = logging.getLogger(__name__)
+
+_BATCH = 500
+_TURN_SECONDS = 2.0
+_RECOUNT_SECONDS = 30.0
+_MOST_SPEAKERS = 2000
+
+
+class Follower:
+    """A chore that any number of processes may run: a table's state row is locked by whoever works on it."""
+
+    def __init__(self, encoders: Encoders, threshold: int) -> None:
+        self._encoders = encoders
+        self._threshold = threshold
+        self._counted: dict[int, tuple[int, float]] = {}
+        self._has_pgvector = True
+
+    def __call__(self, store: Store) -> None:
+        with store.transaction() as connection:
+            if connection.dialect.name != "postgresql":
+                return
+            _drop(connection, ~exists().where(banks.c.key == search_tables.c.bank))
+            # One counter numbers all of a bank's rows, so this leaves out nearly every small bank unread.
+            candidates = connection.execute(
+                select(banks.c.key, banks.c.version).where(banks.c.last_number >= self._threshold)
+            ).all()
+            states = {(row.bank, row.embedder): row.version for row in connection.execute(select(*search_tables.c[:3]))}
+        for bank, version in candidates:
+            embedder = self._encoders.embedder
+            key = embedder_key(embedder)
+            table = tables.table_of(bank, key, embedder.dimensions)
+            if states.get((bank, key)) != version and (
+                (bank, key) in states or self._start(store, bank, version, key, table)
+            ):
+                deadline = time.monotonic() + _TURN_SECONDS
+                while _advance(store, bank, key, table) and time.monotonic() < deadline:
+                    pass
+
+    def _start(self, store: Store, bank: int, version: int, embedder: int, table: Table) -> bool:
+        counted_version, counted_at = self._counted.get(bank, (0, -_RECOUNT_SECONDS))
+        if not self._has_pgvector or version == counted_version or time.monotonic() - counted_at < _RECOUNT_SECONDS:
+            return False
+        self._counted[bank] = version, time.monotonic()
+        try:
+            with store.transaction() as connection:
+                own = select(memories.c.number).where(memories.c.bank == bank)
+                if connection.execute(own.offset(self._threshold - 1).limit(1)).first() is None:
+                    return False
+                state = upsert(connection, search_tables).values(
+                    bank=bank, embedder=embedder, version=0, number=0, speakers=[]
+                )
+                if connection.execute(state.on_conflict_do_nothing().returning(search_tables.c.bank)).first():
+                    connection.execute(text("CREATE EXTENSION IF NOT EXISTS vector SCHEMA public"))
+                    tables.use_pgvector(connection)
+                    tables.create(connection, table)
+        except (exc.ProgrammingError, exc.NotSupportedError) as error:
+            self._has_pgvector = False
+            log.warning(
+                "large banks stay in memory, since pgvector cannot be used: %s", str(error.orig).splitlines()[0]
+            )
+        return self._has_pgvector
+
+
+def _advance(store: Store, bank: int, embedder: int, table: Table) -> bool:
+    """Apply the next batch of changes. Returns whether there may be more."""
+    this = (search_tables.c.bank == bank) & (search_tables.c.embedder == embedder)
+    with store.transaction() as connection:
+        state = connection.execute(select(search_tables).where(this).with_for_update(skip_locked=True)).first()
+        latest = connection.execute(select(banks.c.version).where(banks.c.key == bank)).scalar()
+        if state is None or latest is None:
+            return False
+        tables.use_pgvector(connection)
+        # `version` is the last one applied in full, and `number` how far into the next one it has got.
+        place = (memories.c.version, memories.c.number)
+        after = (
+            (memories.c.version > state.version)
+            & (memories.c.version <= latest)
+            & (tuple_(*place) > (state.version + 1, state.number))
+        )
+        query = changes.INDEXED.add_columns(memories.c.version).where(memories.c.bank == bank, after)
+        rows = connection.execute(query.order_by(*place).limit(_BATCH)).all()
+        is_done = len(rows) < _BATCH
+        version, number = (latest, 0) if is_done else (rows[-1].version - 1, rows[-1].number)
+        buried = select(tombstones.c.number).where(
+            tombstones.c.bank == bank, tombstones.c.version.between(state.version + 1, version)
+        )
+        gone = [*connection.execute(buried).scalars(), *(row.number for row in rows)]
+        connection.execute(delete(table).where(table.c.memory == any_of(gone)))
+        if entries := [_entry(row, embedder) for row in rows if row.valid]:
+            connection.execute(insert(table), entries)
+        speakers = list(dict.fromkeys([*state.speakers, *(row.speaker for row in rows if row.speaker)]))[
+            :_MOST_SPEAKERS
+        ]
+        connection.execute(update(search_tables).where(this).values(version=version, number=number, speakers=speakers))
+    if is_done:
+        _switch_over(store, bank, embedder, table)
+    return not is_done
+
+
+def _switch_over(store: Store, bank: int, embedder: int, table: Table) -> None:
+    with store.transaction() as connection:
+        unready = (banks.c.key == bank) & banks.c.search_table.is_distinct_from(embedder)
+        if connection.execute(select(banks.c.key).where(unready)).first():
+            connection.execute(text(f"ANALYZE {table.name}"))
+            connection.execute(update(banks).where(unready).values(search_table=embedder))
+
+
+def _entry(row: AnyRow, embedder: int) -> dict[str, Any]:
+    tags = json.loads(row.tags)
+    return {
+        "memory": row.number,
+        "shuffle": digest(row.number) % tables.SHUFFLE_RANGE,
+        "previous": row.previous,
+        "origin": row.origin,
+        "said": row.mentioned_at,
+        "happened": row.occurred_start,
+        "tag_count": len(tags),
+        "labels": tables.labels_of(row.type, tags, json.loads(row.metadata), row.superseded_at is not None),
+        "terms": np.unique(np.frombuffer(row.terms, TERM)).tolist(),
+        "vector": tables.as_text(np.frombuffer(row.vector, np.int8)) if row.embedder == embedder else None,
+    }
+
+
+def _drop(connection: Connection, which: Any) -> None:
+    doomed = delete(search_tables).where(which).returning(search_tables.c.bank, search_tables.c.embedder)
+    for bank, embedder in connection.execute(doomed).all():
+        connection.execute(text(f"DROP TABLE IF EXISTS {tables.name_of(bank, embedder)}"))

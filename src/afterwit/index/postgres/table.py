@@ -1,0 +1,142 @@
+"""A large bank's search table, and filters as conditions on it."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from sqlalchemy import (
+    BigInteger,
+    Column,
+    ColumnElement,
+    Connection,
+    Integer,
+    MetaData,
+    Table,
+    and_,
+    any_,
+    false,
+    func,
+    literal,
+    not_,
+    or_,
+    text,
+    true,
+)
+from sqlalchemy.dialects.postgresql import ARRAY
+from sqlalchemy.types import UserDefinedType
+
+from afterwit.domain.filters import AllOf, Filter, Not, TagFilter, Tags
+from afterwit.domain.memory import MEMORY_TYPES
+from afterwit.store.schema import instant
+from afterwit.store.session import Condition
+from afterwit.text.digest import digest
+
+SHUFFLE_RANGE = 2**31
+UNTAGGED, SUPERSEDED = digest("untagged"), digest("superseded")
+
+
+@dataclass(unsafe_hash=True)
+class HalfVector(UserDefinedType[Any]):
+    """pgvector's 16-bit type, which holds an int8 vector exactly."""
+
+    dimensions: int
+    cache_ok = True
+
+    def get_col_spec(self, **_: Any) -> str:
+        return f"halfvec({self.dimensions})"
+
+
+def name_of(bank: int, embedder: int) -> str:
+    return f"search_{bank}_{embedder % 2**64:x}"
+
+
+@lru_cache(maxsize=256)
+def table_of(bank: int, embedder: int, dimensions: int) -> Table:
+    return Table(
+        name_of(bank, embedder),
+        MetaData(),
+        Column("memory", BigInteger, primary_key=True, autoincrement=False),
+        # Ordering by this gives a fair sample of whatever a filter selects, and an estimate of its size.
+        Column("shuffle", Integer, nullable=False, index=True),
+        Column("previous", BigInteger, index=True),
+        Column("origin", BigInteger),
+        Column("said", BigInteger, index=True),
+        Column("happened", BigInteger, index=True),
+        Column("tag_count", Integer, nullable=False),
+        Column("labels", ARRAY(BigInteger), nullable=False),
+        Column("terms", ARRAY(BigInteger), nullable=False),
+        Column("vector", HalfVector(dimensions)),
+    )
+
+
+def create(connection: Connection, table: Table) -> None:
+    table.create(connection, checkfirst=True)
+    for name, method in (
+        ("labels", "gin (labels)"),
+        ("terms", "gin (terms)"),
+        ("vector", "hnsw (vector halfvec_cosine_ops)"),
+    ):
+        connection.execute(text(f"CREATE INDEX IF NOT EXISTS {table.name}_{name} ON {table.name} USING {method}"))
+
+
+def use_pgvector(connection: Connection) -> None:
+    """For this transaction. The extension may live in another schema than the tables."""
+    path = "current_setting('search_path') || ', ' || extnamespace::regnamespace::text"
+    connection.execute(
+        text(f"SELECT set_config('search_path', {path}, true) FROM pg_extension WHERE extname = 'vector'")
+    )
+
+
+def any_of(numbers: Iterable[int]) -> ColumnElement[Any]:
+    return any_(literal(list(numbers), ARRAY(BigInteger)))
+
+
+def as_text(vector: NDArray[np.int8]) -> str:
+    return str(vector.tolist())
+
+
+def labels_of(memory_type: str, tags: list[str], metadata: dict[str, str], is_superseded: bool) -> list[int]:
+    labels = [digest("type", memory_type), *(_tags(tags) or [UNTAGGED]), *_pairs(metadata.items())]
+    return [*labels, SUPERSEDED] if is_superseded else labels
+
+
+def passing(table: Table, wanted: Filter) -> Condition:
+    """In forms that the GIN index serves. Labels are hashes, so the resident index checks each row again."""
+    labels = table.c.labels
+    conditions = [_tagged(table, wanted.tags)] if wanted.tags else []
+    if set(wanted.types) != set(MEMORY_TYPES):
+        conditions.append(labels.overlap([digest("type", name) for name in wanted.types]))
+    if wanted.metadata:
+        conditions.append(labels.contains(_pairs(wanted.metadata.items())))
+    if wanted.current_only:
+        conditions.append(~labels.contains([SUPERSEDED]))
+    if wanted.as_of:
+        earliest = func.least(table.c.said, table.c.happened)
+        conditions.append(earliest.is_(None) | (earliest <= instant(wanted.as_of)))
+    return and_(true(), *conditions)
+
+
+def _tagged(table: Table, condition: TagFilter) -> Condition:
+    if isinstance(condition, Not):
+        return not_(_tagged(table, condition.part))
+    if not isinstance(condition, Tags):
+        parts = [_tagged(table, part) for part in condition.parts]
+        return and_(true(), *parts) if isinstance(condition, AllOf) else or_(false(), *parts)
+    labels, wanted = table.c.labels, _tags(condition.tags)
+    if condition.match == "exact":
+        return and_(labels.contains(wanted or [UNTAGGED]), table.c.tag_count == len(wanted))
+    if not wanted:
+        return true()
+    matched: Condition = labels.overlap(wanted) if condition.match.startswith("any") else labels.contains(wanted)
+    return matched if condition.match.endswith("strict") else or_(matched, labels.contains([UNTAGGED]))
+
+
+def _tags(tags: Iterable[str]) -> list[int]:
+    return [digest("tag", tag) for tag in tags]
+
+
+def _pairs(pairs: Iterable[tuple[str, str]]) -> list[int]:
+    return [digest("metadata", *pair) for pair in pairs]
