@@ -22,7 +22,7 @@ def hear(memory: Afterwit, day: int, text: str) -> str:
 
 def show_beliefs(memory: Afterwit) -> None:
     for belief in sorted(memory.observations.list(BANK).items, key=lambda each: each.text):
-        state = f"until {belief.superseded_at:%Y-%m-%d}" if belief.superseded_at else "current"
+        state = "superseded" if belief.superseded_at else "current"
         print(f"  belief ({state}, proofs: {belief.proof_count}): {belief.text}")
 
 

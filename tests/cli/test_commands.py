@@ -46,7 +46,7 @@ def test_recall_and_reflect_show_dated_evidence_with_no_server(afterwit):
 
 def test_a_bank_is_listed_shown_configured_and_deleted_only_when_confirmed(remote, bank_id):
     remote("retain", "Mira keeps bees.")
-    assert remote("banks", "list", "--search", bank_id).splitlines()[1].split()[:2] == [bank_id, "1"]
+    assert remote("banks", "list", "--search", bank_id).splitlines()[1].split()[:2] == [bank_id, "2"]
     assert remote.json("banks", "show")["total_documents"] == 1
     assert bank_id in remote("banks", "show", bank_id)
     assert "retain_chunk_size = 500  # set" in remote("banks", "config", "--set", "retain_chunk_size=500")

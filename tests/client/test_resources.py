@@ -42,7 +42,7 @@ def test_each_of_many_items_is_its_own_document_and_filters_choose_among_them(me
     for scope in ({"tags": "mira"}, {"tag_groups": [{"tags": ["mira"]}]}, {"metadata": {"k": "v"}}):
         assert texts(memory.recall(bank_id, "who rows", **scope)) == ["Mira rows."]
         assert [each.text for each in memory.reflect(bank_id, "who rows", **scope).based_on.memories] == ["Mira rows."]
-    assert memory.memories.list(bank_id, tag_groups=[{"not": {"tags": ["mira"]}}]).total == 1
+    assert memory.memories.list(bank_id, kind="passage", tag_groups=[{"not": {"tags": ["mira"]}}]).total == 1
     assert {each.tag: each.count for each in memory.tags.list(bank_id).items} == {"club": 2, "mira": 1}
     assert [each.tag for each in memory.tags.list(bank_id, search="m*").items] == ["mira"]
 
