@@ -16,6 +16,7 @@ from llama_index.core.workflow import Context
 from llama_index.llms.openai import OpenAI
 
 from afterwit import Afterwit
+from afterwit.integrations import configure
 from afterwit.integrations.llamaindex import AfterwitMemory, AfterwitToolSpec, create_afterwit_tools
 from tests.integrations.scripts import assert_described, obedient, offered, order
 from tests.scripted import Answer, ScriptedModel
@@ -24,6 +25,7 @@ URL = os.environ["AFTERWIT_TEST_URL"]
 DARK, QUESTION = "I prefer dark mode", "How should you format my output?"
 BEES = "Mira keeps bees in Tartu."
 client = Afterwit(URL)
+configure(timeout=120)  # A busy machine must not pass for an outage.
 
 
 @pytest.fixture

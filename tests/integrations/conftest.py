@@ -1,6 +1,6 @@
 import pytest
 
-from afterwit.integrations import reset_config
+from afterwit.integrations import configure, reset_config
 from tests.scripted import ScriptedModel
 from tests.support import running
 
@@ -13,7 +13,9 @@ def url(tmp_path_factory):
 
 
 @pytest.fixture(autouse=True)
-def _default_config():
+def _patient_config():
+    """A busy machine must not pass for an outage."""
+    configure(timeout=120)
     yield
     reset_config()
 

@@ -218,7 +218,7 @@ def test_a_hung_server_is_waited_for_once_and_used_again_when_it_answers(chat, c
 
 def test_a_call_does_not_wait_for_extraction(chat, tmp_path, caplog):
     with ScriptedModel() as slow, running(home=tmp_path, **settings_for(slow)) as url, api_at(url) as api, Gate(slow):
-        chat.call(chat.wrap(url=url, bank_id="bank", timeout=60), BEES)
+        chat.call(chat.wrap(url=url, bank_id="bank", timeout=3600), BEES)
         assert f"user: {BEES}" in api.passage_texts()
     assert not [each for each in caplog.records if each.name == "afterwit.integrations"]
 

@@ -13,7 +13,7 @@ from afterwit.integrations._tools import make_tools
 try:
     from llama_index.core.llms import ChatMessage
     from llama_index.core.memory import BaseMemory
-    from llama_index.core.tools import FunctionTool
+    from llama_index.core.tools import FunctionTool, ToolMetadata
     from llama_index.core.tools.tool_spec.base import BaseToolSpec
 except ModuleNotFoundError as error:
     raise SetupError('LlamaIndex is not installed: pip install ".[llamaindex]"') from error
@@ -28,6 +28,11 @@ class AfterwitToolSpec(BaseToolSpec):
         tools = make_tools(("retain_memory", "recall_memory", "reflect_on_memory"), options)
         self.spec_functions = [tool.__name__ for tool in tools]
         vars(self).update(zip(self.spec_functions, tools, strict=True))
+
+    def get_metadata_from_fn_name(self, fn_name: str, spec_functions: Any = None) -> ToolMetadata:
+        # The default description would spend tokens on the whole Python signature.
+        tool = getattr(self, fn_name)
+        return FunctionTool.from_defaults(tool, description=tool.__doc__).metadata
 
 
 def create_afterwit_tools(**options: Unpack[ToolOptions]) -> list[FunctionTool]:
