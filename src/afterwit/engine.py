@@ -22,6 +22,7 @@ from afterwit.retain.edit import Editor
 from afterwit.retain.retainer import Retainer
 from afterwit.store.banks import Banks
 from afterwit.store.database import Store
+from afterwit.transfer import mover
 
 log = logging.getLogger(__name__)
 
@@ -41,7 +42,9 @@ class Engine:
         self.reflector = Reflector(self.recaller, self.encoders, self.models)
         self.extractor = Extractor(self.models, self.encoders)
         self.refresher = Refresher(self.reflector, self.models)
+        self.mover = mover.Mover(self.store, self.encoders)
         handlers = {
+            **self.mover.handlers,
             "retain": self.retainer.run,
             pending.CONSOLIDATE: Consolidator(self.indexes, self.encoders, self.models).run,
             pending.REFRESH: self.refresher.run,
@@ -52,7 +55,7 @@ class Engine:
             self.store,
             settings,
             handlers,
-            chores=(expire, schedule.tick, Follower(self.encoders, settings.large_bank_memories)),
+            chores=(expire, schedule.tick, mover.expire, Follower(self.encoders, settings.large_bank_memories)),
         )
         if settings.worker_enabled:
             self._worker.start()

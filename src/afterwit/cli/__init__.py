@@ -27,6 +27,7 @@ from afterwit.cli import (
     retain,
     serve,
     templates,
+    transfer,
     usage,
 )
 from afterwit.cli.output import complain, prepare_streams, say
@@ -41,6 +42,9 @@ for _command in (serve.serve, retain.retain, ask.recall, ask.reflect, enrich.enr
 app.command()(forget.forget)
 app.command()(mcp.mcp)
 app.add_typer(agents.app, name="agents")
+app.command()(transfer.export)
+app.command("import")(transfer.import_)
+app.command()(transfer.clone)
 app.add_typer(banks.app, name="banks")
 app.add_typer(documents.app, name="documents")
 app.add_typer(memories.app, name="memories")

@@ -22,6 +22,7 @@ from afterwit.client.recall import Recalling
 from afterwit.client.retain import Item, Retaining
 from afterwit.client.tags import Tags
 from afterwit.client.templates import Templates
+from afterwit.client.transfer import Transfers
 from afterwit.client.usage import Usage
 from afterwit.server.wire.common import Json
 
@@ -56,6 +57,7 @@ class _Client(Retaining[Mode], Recalling[Mode], Forgetting[Mode]):
         self.operations: Operations[Mode] = Operations(self._connection, self._awaited)
         self.directives: Directives[Mode] = Directives(self._connection, self._awaited)
         self.extraction: Extraction[Mode] = Extraction(self._connection, self._awaited)
+        self.transfers: Transfers[Mode] = Transfers(self._connection, self._awaited)
         self.usage: Usage[Mode] = Usage(self._connection, self._awaited)
 
     def __repr__(self) -> str:

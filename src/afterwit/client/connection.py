@@ -54,21 +54,34 @@ class Connection:
 
     def call(self, shape: type[T], verb: str, path: str, body: Mapping[str, Any] | None = None, /, **query: Any) -> T:
         response = self._send(verb, path + encode_query(query), None if body is None else encode_body(body))
+        return self._read(shape, response)
+
+    def upload(self, shape: type[T], path: str, files: Any, /, **query: Any) -> T:
+        """Post a multipart form. `files` is as httpx takes it."""
+        return self._read(shape, self._send("POST", path + encode_query(query), None, files))
+
+    def download(self, path: str) -> bytes:
+        response = self._send("GET", path, None)
+        if not response.is_success:
+            raise _failure(response)
+        return response.content
+
+    def _read(self, shape: type[T], response: httpx.Response) -> T:
         if not response.is_success:
             raise _failure(response)
         if ignored := response.headers.get("X-Ignored-Params"):
-            warnings.warn(f"the server at {self.place} ignored: {ignored}", stacklevel=3)
+            warnings.warn(f"the server at {self.place} ignored: {ignored}", stacklevel=4)
         try:
             return _adapter(shape).validate_json(response.content)  # type: ignore[arg-type, no-any-return]
         except ValidationError as error:
             raise SetupError(f"{self.place} did not answer as Afterwit does: {explain(error)}") from None
 
-    def _send(self, verb: str, target: str, content: bytes | None) -> httpx.Response:
+    def _send(self, verb: str, target: str, content: bytes | None, files: Any = None) -> httpx.Response:
         if self._http.is_closed:
             raise InvalidInput("this client is closed")
         headers = {} if content is None else {"Content-Type": "application/json"}
         try:
-            return self._http.request(verb, target, content=content, headers=headers)
+            return self._http.request(verb, target, content=content, files=files, headers=headers)
         except httpx.InvalidURL as error:
             raise InvalidInput(f"an id or a filter does not fit in a URL: {error}") from None
         except httpx.ReadTimeout as error:

@@ -22,9 +22,16 @@ _SETTLING = timedelta(seconds=0.25)
 
 def offer(db: Write, found: Iterable[Memory]) -> None:
     """Queue memories for consolidation, in each of their scopes."""
-    config = db.bank.config
-    evidence = (each for each in found if _is_evidence(config, each))
-    requeue(db, [(each.number, scope) for each in evidence for scope in _scopes(config, each)])
+    requeue(db, _waiting(db.bank.config, found))
+
+
+def hold(db: Write, found: Iterable[Memory]) -> None:
+    """As `offer`, but they wait until something else starts a consolidation."""
+    observations.enqueue(db, _waiting(db.bank.config, found))
+
+
+def _waiting(config: BankConfig, found: Iterable[Memory]) -> list[tuple[int, Scope]]:
+    return [(each.number, scope) for each in found if _is_evidence(config, each) for scope in _scopes(config, each)]
 
 
 def requeue(db: Write, waiting: Collection[tuple[int, Scope]]) -> None:

@@ -29,6 +29,7 @@ from afterwit.server.rest import (
     spend,
     stats,
     templates,
+    transfer,
 )
 
 # Starlette tries routes in order, so the busiest come first.
@@ -49,6 +50,7 @@ _RESOURCES = (
     mental_models,
     pages,
     templates,
+    transfer,
     forget,
     aliases,
     banks,

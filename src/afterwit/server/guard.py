@@ -12,7 +12,8 @@ from afterwit.server.auth import Doorkeeper, offered_key
 from afterwit.server.hosts import foreign_header, host_name, is_loopback
 
 OPEN_PATHS = {"/health", "/health/ready", "/health/live", "/version", "/v1/version"}
-_TOO_LARGE = f"a request body is limited to {limits.BODY_BYTES >> 20} MiB"
+# By the last parts of a bank's route. An archive gets a little more than its own limit, for the form around it.
+_UPLOAD_BYTES = dict.fromkeys(("transfer/import", "document-transfer"), limits.ARCHIVE_BYTES + (1 << 20))
 
 
 class Guard:
@@ -38,7 +39,7 @@ class Guard:
         try:
             refusal = await self._refusal(scope, path, is_mcp)
             answer = self._app if refusal is None else _refusing(*refusal, "error" if is_mcp else "detail")
-            await answer(scope, _bounded(receive), send)
+            await answer(scope, _bounded(receive, _body_limit(path)), send)
         finally:
             self._room += 1
         return None
@@ -59,8 +60,16 @@ class Guard:
                 return 401, "the API key is missing or wrong"
             grant = found
         scope.setdefault("state", {})["grant"] = grant
-        length = headers.get("content-length", "")
-        return (413, _TOO_LARGE) if length.isdecimal() and int(length) > limits.BODY_BYTES else None
+        length, most = headers.get("content-length", ""), _body_limit(path)
+        return (413, _too_large(most)) if length.isdecimal() and int(length) > most else None
+
+
+def _body_limit(path: str) -> int:
+    return _UPLOAD_BYTES.get(path.removeprefix("/v1/default/banks/").partition("/")[2], limits.BODY_BYTES)
+
+
+def _too_large(most: int) -> str:
+    return f"a request body is limited to {most >> 20} MiB"
 
 
 def _refusing(status: int, reason: str, field: str) -> ASGIApp:
@@ -68,7 +77,7 @@ def _refusing(status: int, reason: str, field: str) -> ASGIApp:
     return JSONResponse({field: reason}, status, headers.get(status))
 
 
-def _bounded(receive: Receive) -> Receive:
+def _bounded(receive: Receive, most: int) -> Receive:
     """A chunked body declares no length, so it is counted as it arrives."""
     received = 0
 
@@ -76,8 +85,8 @@ def _bounded(receive: Receive) -> Receive:
         nonlocal received
         message = await receive()
         received += len(message.get("body", b""))
-        if received > limits.BODY_BYTES:
-            raise TooLarge(_TOO_LARGE)
+        if received > most:
+            raise TooLarge(_too_large(most))
         return message
 
     return receive_within_limit

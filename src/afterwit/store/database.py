@@ -61,9 +61,12 @@ class Store:
             yield Session(connection, bank)
 
     @contextmanager
-    def write(self, bank: Bank) -> Iterator[Write]:
-        """Holds the bank's row lock, so a bank's writes are serial and its versions are in commit order."""
-        with self.transaction(write=True) as connection:
+    def write(self, bank: Bank, *, within: Write | None = None) -> Iterator[Write]:
+        """Holds the bank's row lock, so a bank's writes are serial and its versions are in commit order.
+
+        A write `within` one to another bank commits with it.
+        """
+        with nullcontext(within.connection) if within else self.transaction(write=True) as connection:
             row = connection.execute(_LOCK_BANK, {"bank": bank.key}).first()
             if row is None:
                 raise NotFound(f"Bank '{bank.id}' not found")
@@ -71,7 +74,7 @@ class Store:
             yield db
             mental_models.mark_stale(db)
             if db.erased:
-                files.remove_kind(db, files.EXPORT)
+                files.remove_archives(db)
             db.finish()
         if db.queued_work:
             with self.work_queued:

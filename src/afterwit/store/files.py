@@ -8,14 +8,16 @@ from datetime import datetime
 from sqlalchemy import Connection, select
 
 from afterwit.domain.errors import NotFound
+from afterwit.domain.operation import UNFINISHED
 from afterwit.domain.time import now
-from afterwit.store.schema import files
+from afterwit.store.schema import files, operations
 from afterwit.store.session import Session, Write, as_row, columns
 
 EXPORT = "export"
 """An archive of the bank. It holds the bank's text, so it goes when any of that does."""
 IMPORT = "import"
-"""An archive that waits to be imported."""
+"""An archive that waits to be imported. Its key is its operation's id."""
+ARCHIVES = (EXPORT, IMPORT)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -50,6 +52,12 @@ def remove(db: Write, keys: Collection[str]) -> int:
 
 def remove_kind(db: Write, kind: str, before: datetime | None = None) -> int:
     return db.delete(files, files.c.kind == kind, *([files.c.created_at < before] if before else []))
+
+
+def remove_archives(db: Write) -> None:
+    """All but those that an import is about to read."""
+    waiting = select(operations.c.id).where(db.owns(operations), operations.c.status.in_(UNFINISHED))
+    db.delete(files, files.c.kind.in_(ARCHIVES), files.c.key.not_in(waiting.where(operations.c.queue == "transfer")))
 
 
 def banks_holding(connection: Connection, kind: str, before: datetime) -> list[int]:

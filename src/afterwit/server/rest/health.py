@@ -37,13 +37,13 @@ async def version(caller: Caller, request: Request) -> Json:
     settings = caller.engine.settings
     features = {
         "observations": settings.bank_defaults.enable_observations,
-        "mcp": False,
+        "mcp": settings.mcp_enabled,
         "worker": settings.worker_enabled,
         "bank_config_api": True,
         "bank_llm_health": True,
         "file_upload_api": False,
-        "document_export_api": False,
-        "document_import_api": False,
+        "document_export_api": True,
+        "document_import_api": True,
         "audit_log": False,
         "llm_trace": True,
         "store_document_text": settings.bank_defaults.store_document_text,

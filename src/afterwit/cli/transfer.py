@@ -1,0 +1,138 @@
+"""`afterwit export`, `afterwit import` and `afterwit clone`."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+from uuid import uuid4
+
+import typer
+
+from afterwit.cli.common import DEFAULT_BANK, AsJson, Bank, Url, opened
+from afterwit.cli.output import complain, count, report
+from afterwit.domain import limits
+from afterwit.domain.errors import InvalidInput, NotFound
+
+if TYPE_CHECKING:
+    from afterwit.client import Afterwit
+    from afterwit.server.wire.operations import OperationDetail
+
+NoData = Annotated[bool, typer.Option("--no-data", help="Leave out documents and memories.")]
+NoConfig = Annotated[bool, typer.Option("--no-config", help="Leave out config, directives, mental models and pages.")]
+History = Annotated[bool, typer.Option("--history", help="Include the logs.")]
+
+
+class Conflict(StrEnum):
+    SKIP = "skip"
+    REPLACE = "replace"
+    NEW_ID = "new-id"
+
+
+def export(
+    file: Annotated[Path, typer.Argument(help="The ZIP file to write.")],
+    document: Annotated[list[str] | None, typer.Option(help="Only this document; may be repeated.")] = None,
+    no_data: NoData = False,
+    no_config: NoConfig = False,
+    history: History = False,
+    force: Annotated[bool, typer.Option("--force", help="Overwrite the file.")] = False,
+    bank: Bank = DEFAULT_BANK,
+    url: Url = None,
+    as_json: AsJson = False,
+) -> None:
+    """Write a bank to an archive."""
+    if file.exists() and not force:
+        raise InvalidInput(f"{file} exists; add --force to overwrite it")
+    with _working(url) as memory:
+        queued = memory.transfers.export(
+            bank, documents=document, data=not no_data, config=not no_config, history=history
+        )
+        done = memory.operations.wait(bank, queued.operation_id)
+        archive = memory.transfers.download(done)
+    file.touch(mode=0o600)
+    file.write_bytes(archive)
+    documents = (done.result_metadata or {}).get("counts", {}).get("documents")
+    report(done, f"Wrote {'the bank' if documents is None else count(documents, 'document')} to {file}.", as_json)
+
+
+def import_(
+    file: Annotated[Path, typer.Argument(help="An archive from Afterwit or Hindsight.")],
+    bank: Annotated[
+        str | None,
+        typer.Option("--bank", "-b", envvar="AFTERWIT_BANK", help="The bank to fill; by default the archive's own."),
+    ] = None,
+    merge: Annotated[bool, typer.Option("--merge", help="Add the documents to a bank that may exist.")] = False,
+    on_conflict: Annotated[Conflict | None, typer.Option(help="With --merge, for a document that is there.")] = None,
+    no_data: NoData = False,
+    no_config: NoConfig = False,
+    history: History = False,
+    url: Url = None,
+    as_json: AsJson = False,
+) -> None:
+    """Restore an archive as a new bank, or merge it into one."""
+    from afterwit.transfer.archive import Archive
+
+    if merge and (no_data or history):
+        raise InvalidInput("--merge takes data only, so --no-data and --history do not apply")
+    if on_conflict and not merge:
+        raise InvalidInput("--on-conflict needs --merge")
+    with file.open("rb") as stream:
+        archive = stream.read(limits.ARCHIVE_BYTES + 1)
+    target = bank or Archive(archive).manifest.source_bank_id
+    with _working(url) as memory:
+        if merge:
+            queued = memory.transfers.merge(target, archive, on_conflict=(on_conflict or Conflict.SKIP).value)
+            done = memory.operations.wait(target, queued.operation_id)
+        else:
+            with _holder(memory, target) as holder:
+                parts = {"data": not no_data, "config": not no_config, "history": history}
+                queued = memory.transfers.restore(holder, archive, target=target, **parts)
+                done = memory.operations.wait(holder, queued.operation_id)
+    _report_import(done, "Imported", target, as_json)
+
+
+def clone(
+    target: Annotated[str, typer.Argument(help="The new bank.")],
+    no_data: NoData = False,
+    no_config: NoConfig = False,
+    history: History = False,
+    bank: Bank = DEFAULT_BANK,
+    url: Url = None,
+    as_json: AsJson = False,
+) -> None:
+    """Copy a bank to a new one."""
+    with _working(url) as memory:
+        queued = memory.transfers.clone(bank, target, data=not no_data, config=not no_config, history=history)
+        _report_import(memory.operations.wait(bank, queued.operation_id), "Copied", target, as_json)
+
+
+@contextmanager
+def _working(url: str | None) -> Iterator["Afterwit"]:
+    with opened(url, timeout=None, worker_enabled=True) as memory:
+        yield memory
+
+
+@contextmanager
+def _holder(memory: "Afterwit", target: str) -> Iterator[str]:
+    """A restore's operation needs a bank to live in. This one is named so that a key for `target*` reaches it."""
+    holder = f"{target.encode()[:160].decode(errors='ignore')}-import-{uuid4().hex[:8]}"
+    memory.banks.create(holder)
+    try:
+        yield holder
+    finally:
+        with suppress(NotFound):
+            memory.banks.delete(holder)
+
+
+def _report_import(done: "OperationDetail", verb: str, target: str, as_json: bool) -> None:
+    result = done.result_metadata or {}
+    for warning in result.get("warnings", ()):
+        complain(warning)
+    others = (
+        f" {result[f'documents_{x}']} {x}." for x in ("replaced", "skipped", "blocked") if result.get(f"documents_{x}")
+    )
+    report(
+        done,
+        f"{verb} {count(result.get('documents_imported', 0), 'document')} into {target!r}.{''.join(others)}",
+        as_json,
+    )
