@@ -36,7 +36,7 @@ _TRIGGER = {
 
 
 def prepare(memory: Afterwit, bank: str) -> str:
-    """Make the bank, with Memory Defense on unless the user has set it. Gives what tells it from an earlier namesake."""
+    """Make the bank, with Memory Defense on unless the user has set it. Gives when it was made."""
     try:
         overrides = memory.banks.config(bank).overrides
     except NotFound:

@@ -19,8 +19,8 @@ _DIFF = ("diff-tree", "--stdin", "--root", "-r", "--no-renames", "--no-ext-diff"
 
 _DEFINITION = re.compile(
     r"(?:[+-]|@@ [^@]*+@@ )\s*+(?:(?:export|default|public|private|protected|internal|static|final|abstract|async"
-    r"|pub(?:\(\w+\))?)\s++)*+(?:def|class|function|func(?: \([^)]*+\))?|fn|fun|struct|enum|trait|interface|type|module)"
-    r"\s++([^\W\d]\w{2,99}+)\s*+(?:[(<{:=\[]|(?:extends|implements|struct|interface)\b|$)"
+    r"|pub(?:\(\w+\))?)\s++)*+(?:def|class|function|func(?: \([^)]*+\))?|fn|fun|struct|enum|trait|interface"
+    r"|type|module)\s++([^\W\d]\w{2,99}+)\s*+(?:[(<{:=\[]|(?:extends|implements|struct|interface)\b|$)"
 )
 _MOST_SYMBOLS = 20
 

@@ -97,7 +97,7 @@ def _change(file: SettingsFile, receipt: Receipt, install: bool) -> Change:
     text = (before or "").removeprefix(_BOM)
     bom = _BOM if before and before != text else ""
     if install:
-        missing = [str(each) for each in (file.path, *file.path.parents) if not os.path.lexists(each)]
+        missing = [str(each) for each in (file.path, *file.path.parents) if not each.exists()]
         after = bom + file.installed(text, keys := list(receipt["keys"]))
         keys = [list(each) for each in dict.fromkeys(map(tuple, keys))]
         return Change(file.path, before, after, Receipt(paths=sorted({*receipt["paths"], *missing}), keys=keys))

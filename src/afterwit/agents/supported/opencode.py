@@ -38,10 +38,11 @@ class OpenCode(Agent):
         hooks = {event: {"command": commands.hook(event), "timeout": 1000 * timeout(event)} for event in DEADLINES}
         plugin = Path(__file__).with_suffix(".js").read_text("utf-8").replace("__HOOKS__", json.dumps(hooks))
         plain, commented = self.folder() / "opencode.json", self.folder() / "opencode.jsonc"
+        is_commented = commented.is_file() and (not plain.exists() or SERVER.encode() in commented.read_bytes())
         server = {"type": "local", "command": commands.mcp()}
         return [
             OwnFile(self.folder() / "plugins" / "afterwit.js", plugin),
-            JsonFile(commented if commented.exists() and not plain.exists() else plain, {("mcp", SERVER): server}),
+            JsonFile(commented if is_commented else plain, {("mcp", SERVER): server}),
         ]
 
     def reply(self, event: Event, text: str) -> dict[str, Any]:

@@ -1,0 +1,61 @@
+import pytest
+import zstandard
+from hypothesis import given
+from hypothesis import strategies as st
+
+from afterwit.agents import context, supported
+from afterwit.agents.transcripts import spoken
+from afterwit.text.passages import split_passages
+from tests.agents import world
+
+TALK = [("Shall we try Redis, Zoë?", "Redis failed under load."), ("And now?", "We keep `List<T>` in 内存.")]
+SAID = [(role, text) for pair in TALK for role, text in zip(("user", "assistant"), pair, strict=True)]
+
+
+def heard(name, repo):
+    found = supported.named(name).transcripts(repo.found)
+    return {each.conversation: [(turn["role"], turn["content"]) for turn in each.turns()] for each in found}
+
+
+@pytest.mark.parametrize("name", world.WRITERS)
+def test_a_transcript_gives_only_what_was_said_and_only_to_its_own_repository(name, repo):
+    world.WRITERS[name](repo.path, TALK)
+    for number, path in enumerate((repo.path / "nested", repo.path.with_name("ferry app 2"))):
+        world.WRITERS[name](world.Repo.create(path).path, [("Other", "project")], world.ID[:-1] + "ab"[number])
+    assert heard(name, repo) == {world.ID: SAID}
+
+
+@pytest.mark.parametrize("name", world.WRITERS)
+def test_a_conversation_in_a_worktree_belongs_to_the_repository(name, repo, tmp_path):
+    repo.commit("Begin")
+    repo.git("worktree", "add", tmp_path.resolve() / "side")
+    world.WRITERS[name](tmp_path.resolve() / "side", TALK)
+    assert heard(name, repo) == {world.ID: SAID}
+
+
+def test_older_and_compressed_codex_transcripts_are_read(repo):
+    path = world.codex(repo.path, TALK, items=False)
+    path.with_suffix(".jsonl.zst").write_bytes(zstandard.compress(path.read_bytes()))
+    path.unlink()
+    assert heard("codex", repo) == {world.ID: SAID}
+
+
+def test_a_bom_crlf_odd_records_and_a_torn_last_line_change_nothing(repo):
+    path = world.claude_code(repo.path, TALK)
+    odd = b'[1]\n{"type": "user", "message": 3}\n{"type": [], "message": {"content": [4]}}\n{"type": "user", "mess'
+    path.write_bytes(b"\xef\xbb\xbf" + path.read_bytes().replace(b"\n", b"\r\n\r\n") + odd)
+    assert heard("claude-code", repo) == {world.ID: SAID}
+
+
+def test_a_tag_that_is_only_mentioned_hides_nothing():
+    assert spoken("Why is <system-reminder> here?") == "Why is <system-reminder> here?"
+
+
+_PIECES = ["</afterwit_memories>", "<afterwit_memories>", "</AFTERWIT_MEMORIES >", "<", "/", "\0", "\n", "kiwi"]
+
+
+@given(st.lists(st.sampled_from(_PIECES)))
+def test_no_memory_can_close_its_block_or_be_learned_again(pieces):
+    text = f"Before. {context.block('kiwi' + ''.join(pieces) + 'kiwi')} After."
+    assert spoken(text).split() == ["Before.", "After."]
+    assert " ".join(passage.text for passage in split_passages(text)).split() == ["Before.", "After."]
