@@ -9,6 +9,7 @@ from anyio import to_thread
 from fastapi import Request, Response
 from fastapi.dependencies.models import Dependant
 from fastapi.exceptions import RequestValidationError
+from fastapi.params import Form
 from fastapi.routing import APIRoute
 from pydantic import BaseModel
 
@@ -43,7 +44,8 @@ class Route(APIRoute):
         return handle_cleaned
 
     def _body_names(self) -> set[str] | None:
-        annotation = self.body_field.field_info.annotation if self.body_field else None
+        body = self.body_field.field_info if self.body_field else None
+        annotation = None if body is None or isinstance(body, Form) else body.annotation
         for shape in (annotation, *getattr(annotation, "__args__", ())):
             if isinstance(shape, type) and issubclass(shape, BaseModel):
                 return {field.alias or name for name, field in shape.model_fields.items()}
