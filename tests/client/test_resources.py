@@ -37,12 +37,15 @@ def test_messages_keep_their_speakers_and_can_be_appended_to(memory, bank_id):
 
 
 def test_each_of_many_items_is_its_own_document_and_filters_choose_among_them(memory, bank_id):
+    # Observations would join these counts at some moment or other.
+    memory.banks.create(bank_id)
+    memory.banks.configure(bank_id, enable_observations=False)
     items = ["Orlo rows.", {"content": "Mira rows.", "tags": ["mira"], "metadata": {"k": "v"}}]
     assert len(memory.retain_many(bank_id, iter(items), tags=["club"]).document_ids) == 2
     for scope in ({"tags": "mira"}, {"tag_groups": [{"tags": ["mira"]}]}, {"metadata": {"k": "v"}}):
         assert texts(memory.recall(bank_id, "who rows", **scope)) == ["Mira rows."]
         assert [each.text for each in memory.reflect(bank_id, "who rows", **scope).based_on.memories] == ["Mira rows."]
-    assert memory.memories.list(bank_id, kind="passage", tag_groups=[{"not": {"tags": ["mira"]}}]).total == 1
+    assert memory.memories.list(bank_id, tag_groups=[{"not": {"tags": ["mira"]}}]).total == 1
     assert {each.tag: each.count for each in memory.tags.list(bank_id).items} == {"club": 2, "mira": 1}
     assert [each.tag for each in memory.tags.list(bank_id, search="m*").items] == ["mira"]
 
