@@ -63,9 +63,12 @@ def _decoded(text: str) -> bytes:
 
 
 def has_password(match: Match) -> bool:
-    rest = match["rest"]
-    user_and_password = rest.rpartition("@")[0]
-    user, _, password = user_and_password.partition(":")
+    # A match runs on through a list of URLs that has no spaces.
+    return any(map(_has_password, match["rest"].split("://")))
+
+
+def _has_password(rest: str) -> bool:
+    user, _, password = rest.rpartition("@")[0].partition(":")
     # In host:5432/name?user=a@b the colon is a port's.
     is_port = "?" in password and password.partition("/")[0].isdigit()
     passwords = _PASSWORD_PARAMETER.findall(rest) + ([] if is_port or "/" in user else [password])

@@ -113,7 +113,7 @@ FINDERS: dict[str, Finder] = {
     "aws_access_key": _token(_AWS_ID, f"[A-Z0-9]{{16}}{_ENDS}"),
     "aws_session_token": _either(
         _matching(*(rf"{start}[\w/+%]{{60,}}+=*+" for start in ("IQoJb3JpZ2lu", "F[Qw]o[DG][YZ]X", "AQo[DE]"))),
-        _named(("ession", "ESSION", "ecurity", "ECURITY"), "[_ -]?token", "[A-Za-z0-9/+%]{100,}+=*+(?![.\\w-]{2})"),
+        _named(("ession", "ESSION", "ecurity", "ECURITY"), "[_ -]?token", r"(?!eyJ)[\w/+%-]{100,}+=*+"),
     ),
     "aws_secret_key": _either(
         _named(("ecret", "ECRET"), "[_ .-]?(?:access[_ .-]?)?key", f"{_BASE64}{{40}}(?!{_BASE64})"),

@@ -11,6 +11,7 @@ _MARKER = re.compile(r"---{0,3} ?(BEGIN|END) [A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK
 _BODY = re.compile(r"[A-Za-z0-9+/]{16}")
 _ONE_WORD = re.compile(r"\s*+[A-Za-z0-9+/=]++\s*+")
 _RUN = re.compile(r"[A-Za-z0-9+/=]++")
+_WORD_OR_NUMBER = re.compile(r"[+/=]*+(?:[A-Z]?(?:[a-z]{2,}+[A-Z]?)*+|[0-9]*+)")
 _QUOTING = re.compile(r'["\\]')
 _PROSE = re.compile(r'["\\A-Za-z]')
 _ENDS_LINE = re.compile(r"""[\r\n"'…]|\.\.\.| ?\[|\Z""")
@@ -49,16 +50,27 @@ def _lines(text: str, backwards: bool = False) -> list[Span]:
     for run in _RUN.finditer(text):
         if run.start() - reached > _MOST_GAP:
             break
-        is_next = not any(map(str.isalpha, text[reached : run.start()]))
+        gap = text[reached : run.start()]
+        is_next = not any(map(str.isalpha, gap))
         if len(run[0]) >= (16 if is_next else _FULL_LINE) and (is_mixed(run[0]) or (is_next and not lines)):
             lines.append(run.span())
             reached = run.end()
-        elif is_next and not run[0].isdigit() and run[0] != "+":
-            # Only a key's last line is short, or the place where it was cut.
-            was_full = lines and lines[-1][1] - lines[-1][0] >= _FULL_LINE and text[reached - 1] != "="
-            if (was_full and _ENDS_LINE.match(text, run.end())) or (backwards and not lines):
+        # Only a key's last line is short, or the one where it was cut.
+        elif backwards:
+            if not lines and (gap.isspace() or _is_scrambled(run[0][::-1])):
                 short.append(run.span())
+        elif _goes_on(text, lines) and _ENDS_LINE.match(text, run.end()) and (gap.isspace() or _is_scrambled(run[0])):
+            short.append(run.span())
     return lines and lines + short
+
+
+def _goes_on(text: str, lines: list[Span]) -> bool:
+    start, end = lines[-1] if lines else (0, 0)
+    return end - start >= _FULL_LINE and text[end - 1] != "="
+
+
+def _is_scrambled(run: str) -> bool:
+    return not _WORD_OR_NUMBER.fullmatch(run)
 
 
 def _joined(text: str, spans: list[Span]) -> list[Span]:
