@@ -109,7 +109,7 @@ class Editor:
 def _screened(bank: Bank, edit: Edit) -> Edit:
     screen, edit = Screen(bank.config), edit.copy()
     for field in ("text", "context", "reason"):
-        if text := edit.get(field):
+        if isinstance(text := edit.get(field), str):
             edit[field] = screen.text(text, f"the {field}")
     if "entities" in edit:
         edit["entities"] = screen.entities(edit["entities"])
