@@ -107,7 +107,7 @@ def test_an_index_that_caught_up_agrees_with_a_cold_one(engine, seed):
             write_at_random(engine, bank, chance)
         wanted = Filter(tags=chance.choice([None, Tags(frozenset("a"), "any_strict")]))
         query = Query("Where did Mira leave the key in Tartu?", wanted, budget="low")
-        cold = Recaller(engine.store, Indexes(engine.store, 1 << 20), engine.encoders)
+        cold = Recaller(engine.store, Indexes(engine.store, 1 << 20, 10**6), engine.encoders, 60)
         warm_scores, cold_scores = (
             {result.memory.id: result.score for result in recaller.recall(bank, query).results}
             for recaller in (engine.recaller, cold)
@@ -116,7 +116,7 @@ def test_an_index_that_caught_up_agrees_with_a_cold_one(engine, seed):
 
 
 def test_an_evicted_index_is_loaded_again(engine):
-    recaller = Recaller(engine.store, Indexes(engine.store, budget_bytes=1), engine.encoders)
+    recaller = Recaller(engine.store, Indexes(engine.store, 1, 10**6), engine.encoders, 60)
     banks = {line: engine.banks().ensure(line) for line in LINES[:3]}
     for line, bank in banks.items():
         engine.retainer.retain(bank, [Item(content=line)])

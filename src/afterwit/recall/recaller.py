@@ -68,7 +68,7 @@ class Recaller:
         watch.lap("read_query")
         found = self._search(bank, query, reading, watch)
         ranking = found.ranking
-        fallback = reranker and self._rerank(bank, query, reading, ranking, reranker, depth, deadline)
+        fallback = self._rerank(bank, query, reading, ranking, reranker, depth, deadline) if reranker else None
         watch.lap("rerank")
         change.put_in_order(ranking, found.rivals)
         order = _worth_returning(ranking, query.floors, found.bank_size)

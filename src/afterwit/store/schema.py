@@ -422,7 +422,7 @@ keys = Table(
     UniqueConstraint("hash"),
 )
 
-# How far each large bank's search table has followed the change log. A row outlives its bank until the table is dropped.
+# How far each large bank's search table has followed the change log. A row outlives its bank, until the table goes.
 search_tables = Table(
     "search_tables",
     metadata,

@@ -1,0 +1,62 @@
+"""Abstaining, the deadline, and one query over several banks."""
+
+import itertools
+import threading
+
+from starlette.applications import Starlette
+from starlette.responses import JSONResponse
+from starlette.routing import Route
+
+from tests.support import own_api, serving
+
+SERVICES = ["billing", "search", "gateway", "mailer", "ledger", "reports", "uploads", "accounts", "pricing", "alerts"]
+EVENTS = ["deployed to staging", "rolled back in production", "given a canary release", "moved to the new cluster"]
+
+
+def test_a_large_bank_says_next_to_nothing_about_another_topic(api):
+    facts = itertools.product(SERVICES, EVENTS, range(1, 6))
+    api.retain_each([f"Build {build} of the {service} service was {event}." for service, event, build in facts])
+    api.retain("Deploys are frozen every Friday afternoon.")
+    assert len(api.texts("how to prune roses")) <= 2
+    assert len(api.texts("how to prune roses", min_scores={"semantic": -1})) > 20
+    on_topic = api.texts("When can we not deploy?")
+    assert on_topic[0] == "Deploys are frozen every Friday afternoon." and len(on_topic) > 20
+
+
+def test_a_small_bank_still_answers_an_oblique_question(api):
+    api.retain_each(["I prefer dark mode.", "Mira keeps bees.", "The boiler was serviced.", "Orlo sails."])
+    assert "I prefer dark mode." in api.texts("How should you format my output?")
+
+
+def test_one_query_spans_the_banks_that_it_names_within_one_budget(api):
+    a, b, c = (api.other_bank(name) for name in "abc")
+    a.retain_each(["Mira works at Talvi.", "The kettle is broken."])
+    b.retain("Talvi is based in Oulu.")
+    c.retain("Talvi pays in euros.")
+
+    def across(**fields):
+        body = {"query": "Talvi", "bank_ids": [a.bank_id, b.bank_id, "no-such-bank"], **fields}
+        return [
+            (each["bank_id"], each["text"]) for each in api.http.post("/v1/default/recall", json=body).json()["results"]
+        ]
+
+    both = {(a.bank_id, "Mira works at Talvi."), (b.bank_id, "Talvi is based in Oulu.")}
+    assert set(across()[:2]) == both and len(across()) == 3
+    assert len(across(max_tokens=9)) == 1 and set(across(max_tokens=9)) < both
+
+
+def test_recall_stops_waiting_for_a_slow_reranker_and_says_so(tmp_path):
+    release = threading.Event()
+
+    def stuck(_):
+        release.wait(30)
+        return JSONResponse([])
+
+    with serving(Starlette(routes=[Route("/rerank", stuck, methods=["POST"])])) as reranker:
+        with own_api(home=tmp_path, reranker=f"tei:{reranker}", recall_deadline_seconds=0.3) as api:
+            api.retain_each(["Mira keeps bees.", "Orlo sails."])
+            low, mid = (api.recall("bees", budget=budget) for budget in ("low", "mid"))
+            release.set()
+    assert [each["text"] for each in mid["results"]] == [each["text"] for each in low["results"]]
+    assert (low["reranked"], low["fallback"], mid["reranked"]) == (False, None, False)
+    assert "deadline" in mid["fallback"]
