@@ -104,6 +104,12 @@ def refresh(api, model_id="m", **body):
     return api.get(f"/operations/{operation_id}")
 
 
+def errors(api):
+    """Of the operations that failed."""
+    found = api.http.get(api.path + "/operations", params={"status": "failed"}).json()["operations"]
+    return [each["error_message"] for each in found]
+
+
 def new_page(api, name, question="anything", status=201, **fields):
     return api.post("/knowledge-base/pages", {"name": name, "source_query": question, **fields}, status=status)
 

@@ -1,7 +1,7 @@
 import pytest
 
 from afterwit.store import observations as queue
-from tests.learning.scripts import learn, memory, observation, observations, one_each, proofs
+from tests.learning.scripts import errors, learn, memory, observation, observations, one_each, proofs
 from tests.scripted import Answer
 
 TABS = [
@@ -107,7 +107,7 @@ def test_a_malformed_answer_destroys_nothing_and_the_batch_can_be_recovered(mode
     modelled.post("/consolidate")
     modelled.settle()
     assert (proofs(modelled), len(before), len(modelled.passages())) == (before, 5, 6)
-    assert modelled.get("/operations", status="failed")["operations"][0]["error_message"]
+    assert errors(modelled)[0]
     assert modelled.passage_texts(consolidation_state="failed") == ["Talvi builds boats."]
     mind.consolidate = one_each
     assert modelled.post("/consolidation/recover") == {"retried_count": 1}
@@ -133,7 +133,7 @@ def test_the_cost_follows_the_new_facts_and_an_idle_bank_costs_nothing(modelled,
         learn(api, *EIGHT, "Talvi builds boats.", "Fenwick sells crates.")
         return sum(len(request.prompt) for request in mind.asked["consolidate"])
 
-    small, large = cost(modelled.other_bank(), 30), cost(modelled, 300)
+    small, large = cost(modelled.other_bank(), 20), cost(modelled, 200)
     assert 0 < large < 2 * small
     mind.asked["consolidate"].clear()
     modelled.post("/consolidate")

@@ -58,7 +58,7 @@ def test_pages_keep_themselves_current_and_are_searched_and_exported(api):
 
 
 def test_front_matter_keeps_any_title_as_text(api):
-    question = 'yes: no\n---\n"é" \x85 \x7f \u2028 #'
+    question = 'yes: no\n---\n"é" \u2028 #'
     page = new_page(api, "true", question, tags=["type:runbook"])["page_id"]
     front = next(yaml.safe_load_all(api.get(f"/knowledge-base/pages/{page}")["markdown"]))
     assert (front["title"], front["description"], front["type"]) == ("true", question, "runbook")

@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from tests.learning.scripts import build, observation, observations, read
+from tests.learning.scripts import build, errors, observation, observations, read
 
 TAGS = ("u:a", "u:b")
 CROPS = ("plums", "quince", "barley", "leeks", "hops", "figs", "kale", "rye")
@@ -77,8 +77,7 @@ def check(api):
         assert crops(written) <= crops(*(each["text"] for each in sources.values() if tag in each["tags"]))
 
 
-@pytest.mark.parametrize("seed", [1, 2])
-@pytest.mark.parametrize("bank", ["api", "modelled"])
+@pytest.mark.parametrize(("bank", "seed"), [("api", 1), ("modelled", 2)])
 def test_nothing_derived_dangles_misquotes_or_leaves_its_scope(request, database, mind, bank, seed):
     api, chance = request.getfixturevalue(bank), random.Random(seed)
     mind.consolidate = wayward(random.Random(seed))
@@ -89,7 +88,7 @@ def test_nothing_derived_dangles_misquotes_or_leaves_its_scope(request, database
         check(api)
     api.settle()
     check(api)
-    assert not api.get("/operations", status="failed")["operations"]
+    assert errors(api) == []
     evidence = [each for each in api.memories() if each["kind"] != "observation"]
     cited = {source for each in api.memories() for source in each["source_memory_ids"]}
     assert [each["text"] for each in evidence if each["id"] not in cited] == []

@@ -234,3 +234,8 @@ def test_precision_and_recall_stay_above_their_floors(name, precision, recall):
     counts = score(load(name))["all"]
     assert counts["right"] / counts["found"] >= precision
     assert counts["right"] / counts["labelled"] >= recall
+
+
+def test_a_range_of_seconds_is_not_a_range_of_decades():
+    assert dates("We raised the timeout from 30s to 60s.") == []
+    assert len(dates("She sang from the 30s to the 60s.")) == 1

@@ -308,3 +308,9 @@ VALUES = st.recursive(
 @given(VALUES.map(json.dumps) | st.text(st.characters(exclude_categories=())))
 def test_any_source_gives_ordered_storable_passages(source):
     assert_well_formed(source, split_passages(source))
+
+
+def test_a_message_with_no_content_makes_no_passage():
+    empty = {"role": "user", "timestamp": "2024-01-01T10:00:00Z"}
+    assert texts([empty, {"role": "user", "content": "Mira rows."}]) == ["user: Mira rows."]
+    assert texts(empty) == []

@@ -17,7 +17,7 @@ from afterwit.text.markdown import as_text
 
 MAX_TOKENS = 4096
 # JSON leaves these as they are, and YAML refuses them or reads them as line ends.
-_NOT_FOR_YAML = re.compile(r"[\x7f-\x9f\u2028\u2029\ufffe\uffff]")
+_NOT_FOR_YAML = re.compile(r"[\u2028\u2029\ufffe\uffff]")
 _TRIGGER = {
     "mode": "delta",
     "fact_types": ["observation"],

@@ -138,4 +138,4 @@ def _bears_on(fact: Memory, text: str) -> bool:
 
 
 def _similarity(embedder: Embedder, first: str, second: str) -> float:
-    return float(np.dot(*embedder.embed_passages([first, second])))
+    return 1.0 if first == second else float(np.dot(*embedder.embed_passages([first, second])))
