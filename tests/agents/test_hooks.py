@@ -72,6 +72,11 @@ def hook(agent, event, folder, prompt="", conversation="new"):
     return reply.get("additionalContext", "")
 
 
+def told(agent, folder, prompt, words):
+    """Asks in a new conversation each time, until the words come back."""
+    return eventually(lambda: words in (text := hook(agent, "prompt", folder, prompt, os.urandom(4).hex())) and text)
+
+
 def test_each_agent_gets_back_a_decision_from_an_earlier_conversation_with_another(afterwit, repo, state):
     guidance = {
         "README.md": "# Architecture\n\nThe ferry app is one process over one database.",
@@ -93,16 +98,12 @@ def test_each_agent_gets_back_a_decision_from_an_earlier_conversation_with_anoth
     assert all(words in brief for words in ("one process", "must come with tests", "night timetable"))
     agents = list(DECISIONS)
     for agent, earlier in zip(agents, agents[1:] + agents[:1], strict=True):
-        question, decision = DECISIONS[earlier]
-        told = eventually(
-            lambda: decision in (text := hook(agent, "prompt", repo.path, question, os.urandom(4).hex())) and text
-        )
-        assert "NOISE" not in told
+        assert "NOISE" not in told(agent, repo.path, *DECISIONS[earlier])
 
     later = [("What about pets on board?", "We decided that pets travel free on the lower deck.")]
     world.claude_code(repo.path, later, "later")
     assert hook("claude-code", "end", repo.path, conversation="later") == ""
-    eventually(lambda: "lower deck" in hook("cursor", "prompt", repo.path, "Do pets travel free?", os.urandom(4).hex()))
+    assert told("cursor", repo.path, "Do pets travel free?", "lower deck")
     assert "lower deck" not in hook("claude-code", "prompt", repo.path, "Do pets travel free?", "later")
 
     port, _ = state.address()

@@ -18,7 +18,7 @@ FILES = {
     ".codex/config.toml": '# mine\nmodel   = "o3" # why\n\n[mcp_servers.docs]\ncommand = "docs"',
     ".cursor/hooks.json": '{\n\t"hooks": {\n\t\t"stop": [ ]\n\t}\n}',
     ".cursor/mcp.json": "// nothing yet",
-    ".config/opencode/opencode.jsonc": '{\n  // "a": "b",\n  "url": "http://x/*y*/", /* é */\n  "mcp": {"a": {},}, // end\n}\n',
+    ".config/opencode/opencode.jsonc": '{\n  // "a": 1,\n  "u": "//x/*y*/", /* é */\n  "mcp": {"a": {},}, // z\n}\n',
 }
 SAVED = {"plain": str, "bom": lambda text: "\ufeff" + text, "crlf": lambda text: text.replace("\n", "\r\n")}
 

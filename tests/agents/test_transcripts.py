@@ -47,6 +47,13 @@ def test_a_bom_crlf_odd_records_and_a_torn_last_line_change_nothing(repo):
     assert heard("claude-code", repo) == {world.ID: SAID}
 
 
+def test_a_damaged_line_is_named_and_the_rest_is_read(repo, caplog):
+    path = world.cursor(repo.path, TALK)
+    path.write_bytes(b'{"role": "us\n' + path.read_bytes())
+    assert heard("cursor", repo) == {world.ID: SAID}
+    assert f"{path}: passed over what is not a JSON object in UTF-8, first on line 1" in caplog.text
+
+
 def test_a_tag_that_is_only_mentioned_hides_nothing():
     assert spoken("Why is <system-reminder> here?") == "Why is <system-reminder> here?"
 

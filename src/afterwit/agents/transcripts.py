@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cache
 from io import BufferedReader
 from itertools import islice
 from pathlib import Path
@@ -44,24 +45,35 @@ def in_file(path: Path, conversation: str, read: Callable[[Record], Iterable[Tur
     with suppress(FileNotFoundError):
         status = path.stat()
         stamp = f"{status.st_size}:{status.st_mtime_ns}"
-        yield Transcript(conversation, stamp, status.st_mtime, lambda: (t for r in records(path) for t in read(r)))
+        yield Transcript(conversation, stamp, status.st_mtime, lambda: _turns(path, read))
 
 
-def records(path: Path) -> Iterator[Record]:
-    """The objects of a JSON Lines file. A torn line is passed over: the agent may be writing it just now."""
-    torn = whole = 0
-    for line in filter(bytes.strip, _lines(path)):
+def _turns(path: Path, read: Callable[[Record], Iterable[Turn]]) -> Iterator[Turn]:
+    damaged: list[int] = []
+    for record in records(path, damaged.append):
+        yield from read(record)
+    if damaged:
+        _warn_once(f"{path}: passed over what is not a JSON object in UTF-8, first on line {damaged[0]}")
+
+
+@cache
+def _warn_once(message: str) -> None:
+    import logging
+
+    logging.getLogger(__name__).warning(message)
+
+
+def records(path: Path, on_damage: Callable[[int], None] = lambda _: None) -> Iterator[Record]:
+    """The objects of a JSON Lines file. An unfinished last line is not damage: the agent may be writing it."""
+    for number, line in enumerate(_lines(path), 1):
         try:
             record = json.loads(line.decode("utf-8-sig", "replace"))
         except (ValueError, RecursionError):
             record = None
         if isinstance(record, dict):
-            whole += 1
             yield record
-        else:
-            torn += 1
-    if torn > 1 and not whole:
-        raise InvalidInput(f"{path} is not JSON Lines in UTF-8")
+        elif line.strip() and line.endswith((b"\n", b"\r")):
+            on_damage(number)
 
 
 def _lines(path: Path) -> Iterator[bytes]:
