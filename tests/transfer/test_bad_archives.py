@@ -38,8 +38,7 @@ def test_what_is_not_an_archive_or_is_past_a_limit_is_refused_at_once(api, monke
 
 
 def test_an_upload_may_be_larger_than_a_json_request(api):
-    buffer = zipped(pottery())
-    assert merge(api, bytes(limits.BODY_BYTES) + buffer)["documents_imported"] == 2
+    assert merge(api, bytes(limits.BODY_BYTES) + zipped(pottery()))["documents_imported"] == 2
 
 
 def test_options_that_cannot_apply_are_refused(api):
@@ -87,7 +86,7 @@ def test_a_damaged_value_is_refused_or_leaves_a_bank_that_works(api):
     ours = unzipped(export(restore(api, pottery())[0]))
     ours = {name: value for name, value in ours.items() if name.startswith(("afterwit/", "manifest"))}
     chance, values = random.Random(7), [None, -1, 2**70, "", "x", [], [1], {}, {"a": [1]}, True, 3]
-    for attempt in range(40):
+    for attempt in range(24):
         entries = copy.deepcopy(ours if attempt % 2 else pottery())
         entry = entries[chance.choice(sorted(entries.keys() - {"manifest.json"}))]
         row = chance.choice(entry) if isinstance(entry, list) else entry

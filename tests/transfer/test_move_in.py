@@ -125,7 +125,7 @@ def test_the_target_banks_defense_screens_an_archive(api, action, documents, is_
     assert SECRET.lower() not in json.dumps(entries).lower()
     chunks = {each["number"]: each["text"] for each in entries["afterwit/chunks/000000.json"]}
     for each in (each for each in entries["afterwit/memories/000000.json"] if each["kind"] == "passage"):
-        assert chunks[each["chunk"]][each["span_start"] : each["span_end"]].strip() == each["text"]
+        assert chunks[each["chunk"]][each["span_start"] : each["span_end"]].strip() == each["text"].partition(": ")[2]
 
 
 def test_a_bank_that_keeps_no_document_text_keeps_none_of_an_archives(api):

@@ -4,7 +4,7 @@ import json
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from itertools import count, islice
+from itertools import count, islice, pairwise
 from typing import Any
 
 from afterwit.domain import limits
@@ -190,7 +190,7 @@ class _Reader:
                 ends = (self._facts[entry.id, index].number, other.number)
                 effect, cause = ends if relation.relation_type == "caused_by" else ends[::-1]
                 self._link(Link(effect, cause, "caused_by"))
-        for before, passage in zip(passages, passages[1:], strict=False):
+        for before, passage in pairwise(passages):
             if direction := causal_link(before.text, passage.text):
                 later, earlier = (passage, before) if direction == "effect" else (before, passage)
                 self._link(Link(later.number, earlier.number, "caused_by"))

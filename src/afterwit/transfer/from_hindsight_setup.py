@@ -42,7 +42,7 @@ def read_setup(archive: Archive, contents: Contents, numbers: Iterator[int]) -> 
         node = Node(id=page.id, name=page.name, parent=page.parent_id, model=model, created_at=page.created_at)
         contents.rows["nodes"].append(as_row(node))
     _read_models(archive, contents, numbers)
-    for name in ("attachments.json", *archive.names("history/")):
+    for name in ("attachments.json", "webhooks.json", *archive.names("history/")):
         if unread := len(archive.items(name, shapes.Object)):
             contents.warnings.append(f"rows of {name[:80]} left out, since Afterwit does not read them: {unread}")
 
