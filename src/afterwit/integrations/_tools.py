@@ -15,21 +15,26 @@ _QUERY = "What to look for, as a question or a few specific words."
 _QUESTION = "The question to answer from memory."
 
 
-def make_tools(names: tuple[str, str, str], options: Mapping[str, Any]) -> list[Tool]:
-    """`names` are a framework's names for retain, recall and reflect."""
+def _field(description: str) -> object:
+    return Field(description=description)
+
+
+def make_tools(
+    names: tuple[str, str, str], options: Mapping[str, Any], hint: Callable[[str], object] = _field
+) -> list[Tool]:
+    """`names` are a framework's names for retain, recall and reflect; `hint` is its way to describe a parameter."""
     bank = Bank(resolve(ToolOptions, options))
 
-    # Classic AG2 and LlamaIndex read a description from the plain text, and AG2 1.x from the field.
-    def retain(content: Annotated[str, _CONTENT, Field(description=_CONTENT)]) -> str:
+    def retain(content: Annotated[str, hint(_CONTENT), _field(_CONTENT)]) -> str:
         """Save a fact, preference or decision to long-term memory, so that later conversations can use it."""
         bank.retain(content)
         return "Saved to memory."
 
-    def recall(query: Annotated[str, _QUERY, Field(description=_QUERY)]) -> str:
+    def recall(query: Annotated[str, hint(_QUERY), _field(_QUERY)]) -> str:
         """Look up what earlier conversations left in long-term memory. Gives dated quotations, best match first."""
         return bank.recall(query) or "Memory holds nothing about that."
 
-    def reflect(query: Annotated[str, _QUESTION, Field(description=_QUESTION)]) -> str:
+    def reflect(query: Annotated[str, hint(_QUESTION), _field(_QUESTION)]) -> str:
         """Get one answer drawn from many memories. Slower than a look-up: use it for summaries and judgements."""
         return bank.reflect(query)
 

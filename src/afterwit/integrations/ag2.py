@@ -1,4 +1,4 @@
-"""Memory tools for AG2: the classic API (`autogen`) and 1.x (`ag2`). Neither is imported here."""
+"""Memory tools for AG2: the classic API (`autogen`) and 1.x (`ag2`)."""
 
 from typing import Any, Unpack
 
@@ -11,7 +11,7 @@ __all__ = ["configure", "create_afterwit_tools", "get_config", "register_afterwi
 
 def create_afterwit_tools(**options: Unpack[ToolOptions]) -> list[Tool]:
     """`afterwit_retain`, `afterwit_recall` and `afterwit_reflect`, as plain functions on one bank."""
-    return make_tools(("afterwit_retain", "afterwit_recall", "afterwit_reflect"), options)
+    return make_tools(("afterwit_retain", "afterwit_recall", "afterwit_reflect"), options, _classic_hint)
 
 
 def register_afterwit_tools(agent: Any, executor: Any = None, **options: Unpack[ToolOptions]) -> list[Tool]:
@@ -31,6 +31,15 @@ def register_afterwit_tools(agent: Any, executor: Any = None, **options: Unpack[
         for each in filter(_is_classic, agents if executor is None else [executor]):
             each.register_for_execution()(tool)
     return tools
+
+
+def _classic_hint(description: str) -> object:
+    """The classic API refuses pydantic's field as a first hint, and 1.x reads plain text there as a type's name."""
+    try:
+        from autogen.tools.dependency_injection import Field
+    except ModuleNotFoundError:
+        return None
+    return Field(description)
 
 
 def _is_classic(agent: Any) -> bool:
