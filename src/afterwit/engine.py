@@ -1,11 +1,13 @@
 """Wires the parts together. It holds no logic."""
 
 import logging
+from functools import partial
 from typing import Self
 
 from afterwit.domain.access import Grant
 from afterwit.domain.settings import Settings
 from afterwit.encoders.models import Encoders
+from afterwit.events.deliver import deliver
 from afterwit.extract.extractor import Extractor
 from afterwit.forget.forgetting import expire
 from afterwit.index.indexes import Indexes
@@ -20,6 +22,7 @@ from afterwit.reflect.reflector import Reflector
 from afterwit.retain import enrich, pending
 from afterwit.retain.edit import Editor
 from afterwit.retain.retainer import Retainer
+from afterwit.store import webhooks
 from afterwit.store.banks import Banks
 from afterwit.store.database import Store
 from afterwit.transfer import mover
@@ -46,25 +49,26 @@ class Engine:
         handlers = {
             **self.mover.handlers,
             "retain": self.retainer.run,
+            webhooks.DELIVERY: partial(deliver, settings),
             pending.CONSOLIDATE: Consolidator(self.indexes, self.encoders, self.models).run,
             pending.REFRESH: self.refresher.run,
         }
         if self.models.has("retain"):
             handlers[enrich.JOB] = self.extractor.run
-        self._worker = Worker(
+        self.worker = Worker(
             self.store,
             settings,
             handlers,
             chores=(expire, schedule.tick, mover.expire, Follower(self.encoders, settings.large_bank_memories)),
         )
         if settings.worker_enabled:
-            self._worker.start()
+            self.worker.start()
 
     def banks(self, grant: Grant | None = None) -> Banks:
         return Banks(self.store, grant or Grant())
 
     def close(self) -> None:
-        self._worker.stop()
+        self.worker.stop()
         self.models.close()
         self.store.close()
 

@@ -37,7 +37,16 @@ from afterwit.domain.errors import AfterwitError
 _INTERRUPTED, _PIPE_CLOSED = 130, 141
 
 app = typer.Typer(add_completion=False, rich_markup_mode=None)
-for _command in (serve.serve, retain.retain, ask.recall, ask.reflect, enrich.enrich, usage.usage, doctor.doctor):
+for _command in (
+    serve.serve,
+    serve.worker,
+    retain.retain,
+    ask.recall,
+    ask.reflect,
+    enrich.enrich,
+    usage.usage,
+    doctor.doctor,
+):
     app.command()(_command)
 app.command()(forget.forget)
 app.command()(mcp.mcp)

@@ -1,4 +1,4 @@
-"""`afterwit serve`."""
+"""`afterwit serve` and `afterwit worker`."""
 
 from typing import Annotated
 
@@ -20,3 +20,14 @@ def serve(
     from afterwit.server.serve import serve as run_server
 
     run_server(settings)
+
+
+def worker(
+    host: Annotated[str | None, typer.Option(help="The address for health probes and metrics.")] = None,
+    port: Annotated[int, typer.Option(help="Their port. 0 picks a free one.")] = 8889,
+) -> None:
+    """Run background work for the servers that share this database."""
+    from afterwit.domain.settings import Settings
+    from afterwit.server.serve import serve as run_server
+
+    run_server(Settings.load(host=host, port=port, worker_enabled=True), as_worker=True)

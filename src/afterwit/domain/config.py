@@ -102,6 +102,7 @@ class BankConfig(BaseModel):
     knowledge_page_default_trigger: dict[str, Any] | None = None
     reflect_default_options: ObservationSearch | None = None
 
+    audit_log_enabled: bool = False
     daily_token_cap: Annotated[int, Field(ge=0)] | None = None
     mcp_enabled_tools: ToolNames | None = None
 

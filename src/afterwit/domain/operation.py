@@ -10,8 +10,8 @@ from afterwit.domain.time import now
 Status = Literal["pending", "processing", "completed", "failed", "cancelled"]
 UNFINISHED: tuple[Status, ...] = ("pending", "processing")
 
-Lane = Literal["write", "think"]
-"""Each lane has its own threads, so storing what callers sent never waits for a language model."""
+Lane = Literal["write", "think", "send"]
+"""Each lane has its own threads, so storing what callers sent never waits for a model or a webhook."""
 
 
 @dataclass(slots=True, kw_only=True)

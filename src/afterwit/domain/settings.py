@@ -23,6 +23,7 @@ from afterwit.domain.model_settings import (
     idle_variables,
     read_models,
 )
+from afterwit.domain.webhook import Event
 
 # Hindsight's name, after its prefix, for each setting that it calls something else.
 _THEIR_NAMES = {"api_key": "TENANT_API_KEY"}
@@ -52,6 +53,12 @@ class Settings(BaseModel):
     max_requests: int = Field(512, ge=1)
     max_queued_retains: int = Field(10_000, ge=1)
     log_level: LogLevel = "info"
+    log_format: Literal["text", "json"] = "text"
+
+    webhook_url: str | None = Field(None, pattern=r"^https?://[^/]")
+    webhook_secret: SecretStr | None = None
+    webhook_event_types: Annotated[tuple[Event, ...], BeforeValidator(comma_separated)] = ("consolidation.completed",)
+    webhook_allowed_hosts: Annotated[tuple[str, ...], BeforeValidator(comma_separated)] = ()
 
     mcp_enabled: bool = True
     mcp_auth_token: SecretStr | None = None

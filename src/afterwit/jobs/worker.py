@@ -20,6 +20,7 @@ log = logging.getLogger(__name__)
 Handler = Callable[[Job], None]
 
 MOST_THINKERS = 16
+SENDERS = 2
 # A job that takes its worker down with it must not do so for ever.
 MOST_CLAIMS = 12
 POLL_SECONDS = 1.0
@@ -38,13 +39,15 @@ class Worker:
         self._settings = settings
         self._handlers = handlers
         self._chores = chores
+        self.listeners: list[Callable[[str, bool, float], None]] = []
+        """Told each attempt's type of job, whether it completed, and how long it took."""
         self._running: dict[int, Job] = {}
         self._stopping = threading.Event()
         self._threads: list[threading.Thread] = []
 
     def start(self) -> None:
         thinkers = min(self._settings.llm_max_concurrent, MOST_THINKERS) if self._settings.models else 1
-        lanes = ["write", *["think"] * thinkers]
+        lanes = ["write", *["think"] * thinkers, *["send"] * SENDERS]
         self._threads = [threading.Thread(target=self._serve, args=[lane], name=f"afterwit-{lane}") for lane in lanes]
         self._threads.append(threading.Thread(target=self._renew_leases, name="afterwit-leases"))
         self._threads += [
@@ -102,6 +105,7 @@ class Worker:
         return 0
 
     def _run(self, job: Job) -> None:
+        started = time.perf_counter()
         try:
             if job.operation.claims > MOST_CLAIMS:
                 raise InvalidInput(f"its worker stopped {MOST_CLAIMS} times while running it")
@@ -121,11 +125,14 @@ class Worker:
                     claims=0,
                     result=job.operation.result,
                 )
+            return
         except AfterwitError as error:
             self._fail(job, error, str(error))
         except Exception as error:
             log.exception("operation %s failed unexpectedly", job.operation.id)
             self._fail(job, error, f"unexpected {type(error).__name__}; see the log")
+        for listener in self.listeners:
+            listener(job.operation.type, job.completed, time.perf_counter() - started)
 
     def _fail(self, job: Job, error: Exception, reason: str) -> None:
         operation = job.operation

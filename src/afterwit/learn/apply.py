@@ -6,11 +6,12 @@ from dataclasses import replace
 from operator import attrgetter
 
 from afterwit.domain.errors import InvalidInput
+from afterwit.domain.history import DocumentEvent
 from afterwit.domain.memory import Change, Link, Memory, Revision, Trait
 from afterwit.domain.scopes import Scope
 from afterwit.learn.plan import Batch, Belief
 from afterwit.retain import supersede
-from afterwit.store import links, memories, observations
+from afterwit.store import history, links, memories, observations
 from afterwit.store.session import Write
 
 _READ_BY_PLANS = attrgetter(
@@ -26,6 +27,7 @@ def apply(db: Write, batch: Batch) -> Counter[str]:
     created = [(_new_observation(db, batch.scope, belief), belief) for belief in batch.created]
     revised = [(_revised(db, stored[number], each), each) for number, each in batch.beliefs.items() if each.proofs]
     _write(db, created, revised)
+    _log_by_document(db, {"observations_created": created, "observations_updated": revised})
     links.add_missing(db, (Link(later.number, earlier.number, "updates") for earlier, later in batch.updates))
     superseded = sum(_supersede(db, earlier.number, later.number) for earlier, later in batch.replacements)
     doubtful = [
@@ -54,6 +56,18 @@ def _read_again(db: Write, batch: Batch) -> dict[int, Memory] | None:
     stored = memories.by_number(db, {each.number for each in read})
     holds = all(each.number in stored and _READ_BY_PLANS(each) == _READ_BY_PLANS(stored[each.number]) for each in read)
     return stored if holds else None
+
+
+def _log_by_document(db: Write, changes: dict[str, list[tuple[Memory, Belief]]]) -> None:
+    ids: dict[str, dict[str, list[str]]] = {}
+    for name, changed in changes.items():
+        for observation, belief in changed:
+            for document_id in {proof.memory.document_id for proof in belief.proofs if proof.memory.document_id}:
+                ids.setdefault(document_id, {}).setdefault(name, []).append(observation.id)
+    samples = {
+        key: {name: {"count": len(each), "ids": each[:10]} for name, each in own.items()} for key, own in ids.items()
+    }
+    history.note(db, (DocumentEvent(key, "consolidation", details) for key, details in samples.items()))
 
 
 def _write(db: Write, created: list[tuple[Memory, Belief]], revised: list[tuple[Memory, Belief]]) -> None:

@@ -11,6 +11,7 @@ from afterwit.domain.memory import EVIDENCE, Memory
 from afterwit.domain.scopes import Scope
 from afterwit.domain.time import now
 from afterwit.encoders.models import Encoders
+from afterwit.events import outbox
 from afterwit.index.encoding import embedder_key, encode
 from afterwit.index.indexes import Indexes
 from afterwit.index.probe import Probe
@@ -24,7 +25,7 @@ from afterwit.llm.models import Models, Task
 from afterwit.llm.reply import BadReply, CutShort
 from afterwit.retain import pending
 from afterwit.store import links, memories, observations
-from afterwit.store.session import Session
+from afterwit.store.session import Session, Write
 from afterwit.text.claims import states_a_claim
 from afterwit.text.tokens import count_tokens
 
@@ -45,9 +46,23 @@ class Consolidator:
             # Other banks take their turn.
             raise Deferred("", now())
         with job.complete() as db:
+            self._tell(db, job, None)
             schedule.after_consolidation(db)
             if observations.next_batch(db, 1, None, None):
                 pending.wake(db)
+
+    def _tell(self, db: Write, job: Job, error: str | None) -> None:
+        # Consolidation never deletes an observation.
+        counts = {name: job.operation.result.get(name, 0) for name in ("observations_created", "observations_updated")}
+        data = counts | {"observations_deleted": 0, "error_message": error}
+        outbox.emit(
+            db,
+            self._models.settings,
+            "consolidation.completed",
+            [data],
+            job.operation.id,
+            "failed" if error else "completed",
+        )
 
     def _round(self, job: Job) -> bool:
         """Whether the job's work is all done."""
@@ -80,6 +95,7 @@ class Consolidator:
         if job.is_last_attempt(error):
             with job.write() as db:
                 observations.mark_failed(db, scope, numbers)
+                self._tell(db, job, str(error))
                 # After a bad reply other batches may go well. After an outage they wait for the next retain.
                 if isinstance(error, BadReply) and observations.next_batch(db, 1, None, None):
                     pending.consolidate(db)

@@ -39,6 +39,7 @@ class Models:
         self.settings = settings
         self.slots = threading.BoundedSemaphore(settings.llm_max_concurrent)
         self._choices = {stage: choice for stage in STAGES if (choice := settings.model_for(stage))}
+        self.listeners: list[Callable[[ModelCall], None]] = []
         self._chats: dict[ModelChoice, Chat] = {}
         self._opening = threading.Lock()
         for choice in self._choices.values():
@@ -147,6 +148,8 @@ class Task:
 
     def _record(self, call: ModelCall) -> None:
         self.calls.append(call)
+        for listener in self.models.listeners:
+            listener(call)
         store = self.models.store
         with store.transaction(write=True) as connection:
             spend.count_toward_caps(connection, self.bank.key, call)

@@ -27,6 +27,7 @@ from afterwit.recall.retrieve import Pool, gather
 from afterwit.recall.trace import Stopwatch, explain
 from afterwit.store import memories
 from afterwit.store.database import Store
+from afterwit.text.secrets import masked
 
 # In a large bank, a query that no more than a couple of memories are related to gets only the best guesses. Any
 # other leaves out just what is plainly unrelated, since an oblique answer can have little affinity.
@@ -58,6 +59,8 @@ class Recaller:
         embedder, (reranker, depth) = self._encoders.embedder, self._reranker(bank, query)
         watch, deadline = Stopwatch(), time.monotonic() + self._deadline_seconds
         speaker_terms, tags = self._indexes.vocabulary(bank, embedder, query.filter.tags)
+        # A remote encoder is a model too.
+        query = replace(query, text=masked(bank.config, query.text))
         prefers = (
             bank.config.recall_prefer_observations if query.prefer_observations is None else query.prefer_observations
         )

@@ -1,6 +1,6 @@
 """Applying a bank's Memory Defense to what callers send, before it is stored or shown to a model."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict, dataclass, replace
 from typing import Any
 
@@ -81,11 +81,25 @@ class Screened:
     violations: list[Violation]
     redacted: dict[int, list[str]]
     """The labels redacted in an item, by its place in the request."""
+    document_ids: list[str | None]
+    """Of every item in the request; None for one that was blocked, whose id may be the secret."""
 
     def enforce(self) -> None:
         """A request with nothing left is refused."""
         if self.violations and not self.items:
             raise Blocked(self.violations)
+
+    def events(self) -> Iterator[dict[str, Any]]:
+        """For webhooks, one for each item."""
+        found = [("block", each.index, each.matched_types) for each in self.violations]
+        for action, index, labels in [*found, *(("redact", index, each) for index, each in self.redacted.items())]:
+            yield {
+                "action": action,
+                "detector": "sensitive_data",
+                "document_id": self.document_ids[index],
+                "matched_types": labels,
+                "message": f"Memory Defense found {', '.join(labels)}",
+            }
 
     def report(self) -> dict[str, Any]:
         """For a response, or an operation's result. Empty if nothing was found."""
@@ -96,7 +110,7 @@ class Screened:
 
 def screen_items(config: BankConfig, items: Sequence[Item]) -> Screened:
     """The items must have their document ids already, so that dropping one does not regroup the rest."""
-    screened = Screened([], [], {})
+    screened = Screened([], [], {}, [])
     configs = {strategy: config.for_strategy(strategy) for strategy in {item.strategy for item in items}}
     appends: dict[str | None, bool] = {}
     for index, item in enumerate(items):
@@ -104,7 +118,9 @@ def screen_items(config: BankConfig, items: Sequence[Item]) -> Screened:
         append = appends.setdefault(item.document_id, item.append)
         screen = Screen(configs[item.strategy])
         kept = screen.item(item)
-        if violation := screen.violation(index):
+        violation = screen.violation(index)
+        screened.document_ids.append(None if violation else item.document_id)
+        if violation:
             screened.violations.append(violation)
             continue
         screened.items.append(replace(kept, append=append) if screened.violations else kept)

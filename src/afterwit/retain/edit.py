@@ -6,6 +6,7 @@ from typing import Any, TypedDict
 
 from afterwit.domain.bank import Bank
 from afterwit.domain.errors import InvalidInput
+from afterwit.domain.history import DocumentEvent, EventKind
 from afterwit.domain.memory import Memory, MemoryType, ScopeRule, Trait
 from afterwit.domain.settings import Settings
 from afterwit.domain.time import now
@@ -15,7 +16,7 @@ from afterwit.retain import enrich, withdraw
 from afterwit.retain.defense import Screen
 from afterwit.retain.draft import NewMemory, date, retag, traits_of
 from afterwit.retain.resolve import Resolver, find_all_names, known_keys
-from afterwit.store import documents, entities, links, memories
+from afterwit.store import documents, entities, history, links, memories
 from afterwit.store.database import Store
 from afterwit.store.session import Write
 from afterwit.text.digest import digest
@@ -68,6 +69,7 @@ class Editor:
                 memories.save_encodings(db, {memory.number: encode(embedder, [memory])[0]})
             if "entities" in edit or memory.text != before.text:
                 _rename(db, memory, edit)
+            history.note(db, [DocumentEvent(str(memory.document_id), _kind_of(before, memory), {"fact_id": memory.id})])
         return memory
 
     def _pass_to_facts(self, db: Write, before: Memory, passage: Memory) -> None:
@@ -117,6 +119,12 @@ def _screened(bank: Bank, edit: Edit) -> Edit:
     return edit
 
 
+def _kind_of(before: Memory, after: Memory) -> EventKind:
+    if before.invalidated_at == after.invalidated_at:
+        return "fact_edited"
+    return "fact_invalidated" if after.invalidated_at else "fact_restored"
+
+
 def _says_otherwise(before: Memory, after: Memory) -> bool:
     return any(getattr(before, name) != getattr(after, name) for name in ("text", "mentioned_at", "invalidated_at"))
 
@@ -141,6 +149,7 @@ def retag_document(
             memory.observation_scopes = observation_scopes
     documents.save(db, [replace(document, updated_at=now())])
     memories.save(db, own)
+    history.note(db, [DocumentEvent(document_id, "retag")])
     withdraw.reconsider(db, [each for each in own if not withdraw.same_scope(before[each.number], each)])
 
 

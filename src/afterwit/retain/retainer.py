@@ -11,18 +11,20 @@ from pydantic import TypeAdapter
 from afterwit.domain.bank import Bank
 from afterwit.domain.document import Item
 from afterwit.domain.errors import Blocked, Conflict, InvalidInput, Overloaded
+from afterwit.domain.history import DocumentEvent, EventKind
 from afterwit.domain.memory import Memory
 from afterwit.domain.operation import Operation
 from afterwit.domain.settings import Settings
 from afterwit.encoders.models import Encoders
+from afterwit.events import outbox
 from afterwit.jobs.job import Job
 from afterwit.retain import enrich, pending
 from afterwit.retain.defense import Screened, screen_items
 from afterwit.retain.draft import Draft, NewMemory, read_items, with_document_ids
 from afterwit.retain.given import Given, read_given, write_given
 from afterwit.retain.resolve import known_keys, prepare
-from afterwit.retain.write import write
-from afterwit.store import documents, memories, operations
+from afterwit.retain.write import Changes, write
+from afterwit.store import documents, history, memories, operations
 from afterwit.store.database import Store
 from afterwit.store.session import Write
 from afterwit.text.secrets import masked
@@ -45,6 +47,7 @@ class Retainer:
     def __init__(self, store: Store, encoders: Encoders, settings: Settings) -> None:
         self._store = store
         self._encoders = encoders
+        self._settings = settings
         self._most_queued = settings.max_queued_retains
         self._wait_seconds = settings.retain_wait_seconds
         self._extracts = settings.model_for("retain") is not None
@@ -56,6 +59,9 @@ class Retainer:
         """
         deadline = time.monotonic() + self._wait_seconds
         screened = screen_items(bank.config, with_document_ids(bank, items))
+        if screened.report():
+            with self._store.write(bank) as db:
+                self._tell_of_defense(db, screened, None)
         screened.enforce()
         drafts, given = self._draft(bank, screened.items)
         with self._store.write(bank) as db:
@@ -86,6 +92,7 @@ class Retainer:
             parent.result |= screened.report()
             parent.id = operation_id or parent.id
             operations.add(db, parent)
+            self._tell_of_defense(db, screened, parent.id)
             for batch in _batches(screened.items):
                 child = Operation(type="retain", lane="write", queue="retain", parent=parent.id)
                 child.payload = {"items": ITEMS.dump_python(batch, mode="json")}
@@ -122,6 +129,7 @@ class Retainer:
             passages = [replace(each, extracted_at=None) for each in own if each.kind == "passage"]
             memories.save(db, passages)
             if operation_id := enrich.queue(db, passages, parent_type="reprocess"):
+                history.note(db, [DocumentEvent(document_id, "reprocess", {"operation_id": operation_id})])
                 return operation_id
             raise InvalidInput("the document has nothing to extract, or its extraction mode is 'chunks'")
 
@@ -149,8 +157,27 @@ class Retainer:
         added = [new.memory for new in changes.added]
         pending.offer(db, [each for each in added if not (self._extracts and enrich.is_wanted(db.bank.config, each))])
         added += write_given(db, drafts, given) if given else []
+        self._tell(db, drafts, changes, parent)
         # A passage that moved to another chunk before a model read it is out of its first job's reach.
         return added, enrich.queue(db, added + changes.moved, parent) if self._extracts else None
+
+    def _tell(self, db: Write, drafts: list[Draft], changes: Changes, operation_id: str | None) -> None:
+        added = Counter(new.memory.document_id for new in changes.added)
+        events = []
+        for draft in drafts:
+            counts = {"facts_added": added[draft.document_id], "facts_removed": changes.lost[draft.document_id]}
+            kind: EventKind = "append" if draft.appends else "retain"
+            events.append(DocumentEvent(draft.document_id, kind, counts | {"operation_id": operation_id}))
+        history.note(db, events)
+        items = (
+            {"document_id": draft.document_id, "tags": part.item.tags or None, "memory_unit_count": len(part.passages)}
+            for draft in drafts
+            for part in draft.parts
+        )
+        outbox.emit(db, self._settings, "retain.completed", items, operation_id)
+
+    def _tell_of_defense(self, db: Write, screened: Screened, operation_id: str | None) -> None:
+        outbox.emit(db, self._settings, "memory_defense.triggered", screened.events(), operation_id)
 
     def _prepare(self, known: set[str], fresh: list[NewMemory]) -> None:
         if fresh:

@@ -7,10 +7,22 @@ from collections import Counter
 from collections.abc import Callable, Collection, Sequence
 from typing import Any
 
+from afterwit.domain.history import DocumentEvent
 from afterwit.domain.memory import EVIDENCE, Memory
 from afterwit.domain.time import now
 from afterwit.retain import pending, supersede
-from afterwit.store import documents, entities, links, memories, mental_models, observations, operations, spend
+from afterwit.store import (
+    documents,
+    entities,
+    history,
+    links,
+    memories,
+    mental_models,
+    observations,
+    operations,
+    spend,
+    webhooks,
+)
 from afterwit.store.session import Write
 
 Tally = Counter[str]
@@ -82,6 +94,8 @@ def clear_observations(db: Write, source: Memory | None = None) -> int:
     if source:
         built = links.arriving(db, [source.number], *EVIDENCE)
         reconsider(db, [source])
+        if source.document_id:
+            history.note(db, [DocumentEvent(source.document_id, "observations_cleared", {"fact_id": source.id})])
         return len({link.source for link in built})
     doomed = memories.numbers_of_type(db, "observation")
     scope_of = {number: each.tags for number, each in memories.by_number(db, doomed).items()}
@@ -101,6 +115,7 @@ def delete_documents(db: Write, ids: Collection[str], *, with_queued: bool = Tru
     documents.remove(db, ids)
     operations.forget_subjects(db, ids)
     spend.forget_documents(db, ids)
+    webhooks.forget_documents(db, ids)
     return tally
 
 

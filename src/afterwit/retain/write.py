@@ -1,6 +1,6 @@
 """Writing drafts under the bank's lock, changing only the rows that differ."""
 
-from collections import defaultdict, deque
+from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import timedelta
@@ -42,6 +42,8 @@ class Changes:
     moved: list[Memory] = field(default_factory=list)
     rescoped: list[Memory] = field(default_factory=list)
     removed: list[int] = field(default_factory=list)
+    lost: Counter[str | None] = field(default_factory=Counter)
+    """How many of those each document had."""
     links: list[Link] = field(default_factory=list)
     parted: list[tuple[int, int]] = field(default_factory=list)
     """Passages that were neighbours and no longer are."""
@@ -161,6 +163,7 @@ class _Planner:
             elif not (is_system and self._last_in_thread(memory.thread)):
                 self._add(new, None if is_system else previous)
             previous = previous if is_system else memory
+        self.changes.lost.update(memory.document_id for rest in reusable.values() for memory in rest)
         self.changes.removed += [memory.number for rest in reusable.values() for memory in rest]
 
     def _keep(self, stored: Memory, resent: Memory, previous: Memory | None) -> Memory:

@@ -9,6 +9,7 @@ from afterwit.server.auth import Doorkeeper
 from afterwit.server.failures import handle_failures
 from afterwit.server.guard import Guard
 from afterwit.server.mcp import routes as mcp
+from afterwit.server.metrics import Measured, Metrics
 from afterwit.server.rest import (
     aliases,
     banks,
@@ -18,6 +19,7 @@ from afterwit.server.rest import (
     extraction,
     forget,
     health,
+    history,
     memories,
     mental_models,
     observations,
@@ -30,6 +32,7 @@ from afterwit.server.rest import (
     stats,
     templates,
     transfer,
+    webhooks,
 )
 
 # Starlette tries routes in order, so the busiest come first.
@@ -39,6 +42,7 @@ _RESOURCES = (
     reflect,
     health,
     memories,
+    history,
     documents,
     entities,
     operations,
@@ -52,12 +56,13 @@ _RESOURCES = (
     templates,
     transfer,
     forget,
+    webhooks,
     aliases,
     banks,
 )
 
 
-def create_app(engine: Engine, *, embedded: bool = False) -> FastAPI:
+def create_app(engine: Engine, *, embedded: bool = False, probes_only: bool = False) -> FastAPI:
     """The caller owns the engine and closes it. Nothing stands between an `embedded` program and its own store."""
     # FastAPI's documentation pages load scripts from another host, so only the schema is served.
     app = FastAPI(
@@ -68,11 +73,13 @@ def create_app(engine: Engine, *, embedded: bool = False) -> FastAPI:
         redirect_slashes=False,
     )
     app.state.engine = engine
+    app.state.metrics = Metrics(engine)
     app.state.doorkeeper = Doorkeeper(engine.store, engine.settings, embedded=embedded)
-    for resource in _RESOURCES:
+    for resource in (health,) if probes_only else _RESOURCES:
         app.include_router(resource.router)
-    if engine.settings.mcp_enabled:
+    if engine.settings.mcp_enabled and not probes_only:
         app.include_router(mcp.router)
     handle_failures(app)
     app.add_middleware(Guard, settings=engine.settings, doorkeeper=app.state.doorkeeper)
+    app.add_middleware(Measured, metrics=app.state.metrics)
     return app

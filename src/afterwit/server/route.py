@@ -14,6 +14,7 @@ from fastapi.routing import APIRoute
 from pydantic import BaseModel
 
 from afterwit.domain.errors import InvalidInput
+from afterwit.server.audit import audited
 from afterwit.text.clean import TOO_DEEP, clean, clean_json
 
 ONLY_READS = "only_reads"
@@ -36,7 +37,10 @@ class Route(APIRoute):
             ignored = request.query_params.keys() - query_names
             if body_names is not None and await request.body() and isinstance(body := await request.json(), dict):
                 ignored |= body.keys() - body_names
-            response = await handle(request)
+            engine = request.app.state.engine
+            request.state.banks = engine.banks(request.state.grant)
+            async with audited(engine.store, request.state.banks, self.name, "http"):
+                response = await handle(request)
             if ignored:
                 response.headers["X-Ignored-Params"] = ", ".join(quote(name[:60]) for name in sorted(ignored)[:30])
             return response

@@ -1,6 +1,5 @@
 """Running the server."""
 
-import logging
 import signal
 import socket
 import sys
@@ -13,19 +12,22 @@ from afterwit.domain.settings import Settings
 from afterwit.engine import Engine
 from afterwit.server.app import create_app
 from afterwit.server.hosts import is_loopback
+from afterwit.server.logs import set_up_logging
 from afterwit.store import keys
 
 _SHUTDOWN_SECONDS = 20
 
 
-def serve(settings: Settings) -> None:
-    """Returns once a signal has stopped the server and its work has been put down."""
-    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
-    logging.getLogger("afterwit").setLevel(settings.log_level.upper())
-    with Engine(settings) as engine, _listen(_checked(engine)) as listener:
+def serve(settings: Settings, *, as_worker: bool = False) -> None:
+    """Returns once a signal has stopped the server and its work has been put down.
+
+    A worker runs background work, and answers only health probes and metrics.
+    """
+    set_up_logging(settings)
+    with Engine(settings) as engine, _listen(settings if as_worker else _checked(engine)) as listener:
         engine.encoders.load()
         config = uvicorn.Config(
-            create_app(engine),
+            create_app(engine, probes_only=as_worker),
             log_config=None,
             access_log=False,
             timeout_keep_alive=75,

@@ -32,6 +32,8 @@ class Banks:
         self._store = store
         self.grant = grant
         self.tenant = grant.tenant
+        self.audited: set[str] = set()
+        """The ids of the banks found so far that keep an audit log."""
 
     def find(self, bank_id: str) -> Bank | None:
         """Both the name that is asked for and the bank that it leads to must be within the grant."""
@@ -43,7 +45,10 @@ class Banks:
             row = connection.execute(_BY_ID, name).first() or connection.execute(_BY_ALIAS, name).first()
         if row and not self.grant.reaches(row.id):
             raise Forbidden(f"this key does not reach the bank that {bank_id!r} stands for")
-        return _bank(self._store, row) if row else None
+        bank = _bank(self._store, row) if row else None
+        if bank and bank.config.audit_log_enabled:
+            self.audited.add(bank.id)
+        return bank
 
     def get(self, bank_id: str) -> Bank:
         if bank := self.find(bank_id):

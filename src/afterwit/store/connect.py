@@ -16,6 +16,7 @@ from afterwit.domain.errors import SetupError
 from afterwit.domain.settings import Settings
 
 LOCK_WAIT_SECONDS = 120
+MOST_CONNECTIONS = 32
 
 # Parameters hold users' text, which must not reach logs through an error message.
 _OPTIONS: dict[str, Any] = {
@@ -48,7 +49,9 @@ def _postgresql(url: URL, schema: str | None) -> Engine:
     if schema:
         arguments["options"] = f"{url.query.get('options', '')} -c search_path={schema}"
     url = url.set(drivername="postgresql+psycopg")
-    engine = create_engine(url, connect_args=arguments, pool_pre_ping=True, pool_size=8, max_overflow=24, **_OPTIONS)
+    engine = create_engine(
+        url, connect_args=arguments, pool_pre_ping=True, pool_size=8, max_overflow=MOST_CONNECTIONS - 8, **_OPTIONS
+    )
     event.listen(engine, "connect", _configure_postgresql)
     return engine
 

@@ -5,13 +5,13 @@ from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
 
-from sqlalchemy import Connection, bindparam, exc, select, update
+from sqlalchemy import Connection, QueuePool, bindparam, exc, select, update
 
 from afterwit.domain.bank import Bank
 from afterwit.domain.errors import NotFound, Unavailable
 from afterwit.domain.settings import Settings
 from afterwit.store import files, mental_models
-from afterwit.store.connect import connect, scrub
+from afterwit.store.connect import MOST_CONNECTIONS, connect, scrub
 from afterwit.store.migrate import migrate
 from afterwit.store.schema import banks
 from afterwit.store.session import Session, Write
@@ -80,6 +80,11 @@ class Store:
             with self.work_queued:
                 self.queued_count += 1
                 self.work_queued.notify_all()
+
+    def connections(self) -> dict[str, int]:
+        pool = self._engine.pool
+        assert isinstance(pool, QueuePool)
+        return {"size": pool.checkedin() + pool.checkedout(), "idle": pool.checkedin(), "max": MOST_CONNECTIONS}
 
     def check(self) -> None:
         with self.transaction() as connection:

@@ -432,3 +432,39 @@ search_tables = Table(
     _required("number", BigInteger),
     _required("speakers", Json),
 )
+
+webhooks = _bank_table(
+    "webhooks",
+    ["id"],
+    _required("id", Text),
+    _required("url", Text),
+    Column("secret", Text),
+    _required("event_types", Json),
+    _required("enabled", Boolean),
+    _required("http_config", Json),
+    _required("created_at", Instant),
+    _required("updated_at", Instant),
+)
+
+document_events = _bank_table(
+    "document_events",
+    ["number"],
+    _required("number", BigInteger),
+    _required("document_id", Text),
+    _required("kind", Text),
+    _required("details", Json),
+    _required("created_at", Instant),
+    _belongs_to("document_id", "documents.id"),
+    Index("document_events_by_document", "bank", "document_id", "number"),
+)
+
+audit_log = Table(
+    "audit_log",
+    metadata,
+    *(Column(name, Text, primary_key=True) for name in ("tenant", "bank_id", "id")),
+    *(_required(name, Text) for name in ("action", "transport", "outcome")),
+    Column("key_id", Text),
+    _required("started_at", Instant),
+    _required("ended_at", Instant),
+    Index("audit_log_by_time", "tenant", "bank_id", "started_at"),
+)

@@ -10,8 +10,10 @@ from afterwit.domain.directive import Directive
 from afterwit.domain.document import Chunk, Document
 from afterwit.domain.entity import Entity
 from afterwit.domain.errors import InvalidInput
+from afterwit.domain.history import DocumentEvent
 from afterwit.domain.memory import Link, Memory, Revision
 from afterwit.domain.mental_model import Edition, MentalModel, Node
+from afterwit.domain.webhook import Webhook
 from afterwit.store import files, schema
 from afterwit.store.session import Session, Write, upsert
 
@@ -82,6 +84,8 @@ _CARRIED = (
     Carried(schema.edition_sources, "knowledge"),
     Carried(schema.nodes, "knowledge", Node, pointers={"parent": ("nodes", "id")}),
     Carried(schema.directives, "config", Directive),
+    Carried(schema.webhooks, "config", Webhook),
+    Carried(schema.document_events, "documents", DocumentEvent),
     Carried(schema.model_calls, "history"),
 )
 CARRIED = {each.table.name: each for each in _CARRIED}

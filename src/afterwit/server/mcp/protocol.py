@@ -3,6 +3,7 @@
 import inspect
 import logging
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from importlib.metadata import version
 from typing import Any, TypeVar
@@ -14,10 +15,12 @@ from pydantic import BaseModel, ValidationError
 
 from afterwit.domain.errors import AfterwitError, Forbidden, InvalidInput, NotFound, explain
 from afterwit.domain.mcp_tools import EFFECTS
+from afterwit.server.audit import audited
 from afterwit.server.mcp import knowledge, records, resources, verbs
 from afterwit.server.mcp.arguments import Arguments, arguments_of
 from afterwit.server.mcp.budget import written
 from afterwit.server.mcp.endpoint import Endpoint
+from afterwit.server.rest.common import Access
 from afterwit.server.wire.common import Json
 
 log = logging.getLogger(__name__)
@@ -105,8 +108,14 @@ def _list_tools(endpoint: Endpoint) -> types.ListToolsResult:
 async def _outcome(endpoint: Endpoint, name: str, given: Json) -> BaseModel | Json:
     """The contract has a failure come back as an ordinary result."""
     try:
-        call = await to_thread.run_sync(_bound, endpoint, name, given)
-        outcome: BaseModel | Json = await (call() if inspect.iscoroutinefunction(call) else to_thread.run_sync(call))
+        # A connection over stdio makes many calls, and each is logged only with the banks that it reached.
+        engine = endpoint.caller.engine
+        endpoint = replace(endpoint, caller=Access(engine, engine.banks(endpoint.caller.banks.grant)))
+        async with audited(engine.store, endpoint.caller.banks, name if name in _TOOLS else "unknown", "mcp"):
+            call = await to_thread.run_sync(_bound, endpoint, name, given)
+            outcome: BaseModel | Json = await (
+                call() if inspect.iscoroutinefunction(call) else to_thread.run_sync(call)
+            )
         return outcome
     except ValidationError as error:
         message = explain(error)

@@ -61,7 +61,7 @@ class BankAccess(Access):
 
 async def _access(request: Request) -> Access:
     engine: Engine = request.app.state.engine
-    return Access(engine, engine.banks(request.state.grant))
+    return Access(engine, getattr(request.state, "banks", None) or engine.banks(request.state.grant))
 
 
 Caller = Annotated[Access, Depends(_access)]

@@ -1,8 +1,9 @@
-"""Health and version."""
+"""Health, metrics and version."""
 
 import time
 
 from fastapi import Request, Response
+from fastapi.responses import PlainTextResponse
 
 from afterwit.domain.errors import Unavailable
 from afterwit.server.rest.common import Caller, new_router
@@ -31,6 +32,11 @@ async def liveness(request: Request) -> Json:
     return {"status": "alive", "version": request.app.version, "uptime_seconds": time.monotonic() - _STARTED}
 
 
+@router.get("/metrics", response_class=PlainTextResponse)
+def metrics(request: Request) -> Response:
+    return Response(request.app.state.metrics.text(), media_type="text/plain; version=0.0.4")
+
+
 @router.get("/version")
 @router.get("/v1/version", include_in_schema=False)
 async def version(caller: Caller, request: Request) -> Json:
@@ -44,7 +50,7 @@ async def version(caller: Caller, request: Request) -> Json:
         "file_upload_api": False,
         "document_export_api": True,
         "document_import_api": True,
-        "audit_log": False,
+        "audit_log": settings.bank_defaults.audit_log_enabled,
         "llm_trace": True,
         "store_document_text": settings.bank_defaults.store_document_text,
     }

@@ -88,7 +88,7 @@ def _detail(operation: Operation, children: list[Operation] | None = None) -> Op
         task_type=operation.type,
         operation_type=operation.type,
         items_count=result.get("items_count", 0),
-        document_id=None if is_refresh else operation.subject,
+        document_id=None if is_refresh or operation.lane == "send" else operation.subject,
         mental_model_id=operation.subject if is_refresh else None,
         details={"operation_type": operation.type, "outcome": result["outcome"]} if "outcome" in result else None,
         created_at=operation.created_at,

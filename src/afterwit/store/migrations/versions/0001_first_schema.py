@@ -13,6 +13,20 @@ SEARCHABLE = sa.JSON().with_variant(JSONB(), "postgresql")
 
 def upgrade() -> None:
     op.create_table(
+        "audit_log",
+        sa.Column("tenant", sa.Text(), nullable=False),
+        sa.Column("bank_id", sa.Text(), nullable=False),
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("action", sa.Text(), nullable=False),
+        sa.Column("transport", sa.Text(), nullable=False),
+        sa.Column("outcome", sa.Text(), nullable=False),
+        sa.Column("key_id", sa.Text()),
+        sa.Column("started_at", sa.BigInteger(), nullable=False),
+        sa.Column("ended_at", sa.BigInteger(), nullable=False),
+        sa.PrimaryKeyConstraint("tenant", "bank_id", "id", name="audit_log_pk"),
+    )
+    op.create_index("audit_log_by_time", "audit_log", ["tenant", "bank_id", "started_at"])
+    op.create_table(
         "banks",
         sa.Column("key", BANK_KEY, nullable=False),
         sa.Column("tenant", sa.Text(), nullable=False),
@@ -318,6 +332,20 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("bank", "version", "number", name="tombstones_pk"),
     )
     op.create_table(
+        "webhooks",
+        sa.Column("bank", BANK_KEY, nullable=False),
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("url", sa.Text(), nullable=False),
+        sa.Column("secret", sa.Text()),
+        sa.Column("event_types", sa.JSON(), nullable=False),
+        sa.Column("enabled", sa.Boolean(), nullable=False),
+        sa.Column("http_config", sa.JSON(), nullable=False),
+        sa.Column("created_at", sa.BigInteger(), nullable=False),
+        sa.Column("updated_at", sa.BigInteger(), nullable=False),
+        sa.ForeignKeyConstraint(["bank"], ["banks.key"], name="webhooks_bank_fk", ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("bank", "id", name="webhooks_pk"),
+    )
+    op.create_table(
         "aliases",
         sa.Column("bank", BANK_KEY, nullable=False),
         sa.Column("key", sa.Text(), nullable=False),
@@ -351,6 +379,24 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("bank", "number", name="chunks_pk"),
     )
     op.create_index("chunks_by_document", "chunks", ["bank", "document_id", "position"])
+    op.create_table(
+        "document_events",
+        sa.Column("bank", BANK_KEY, nullable=False),
+        sa.Column("number", sa.BigInteger(), nullable=False),
+        sa.Column("document_id", sa.Text(), nullable=False),
+        sa.Column("kind", sa.Text(), nullable=False),
+        sa.Column("details", sa.JSON(), nullable=False),
+        sa.Column("created_at", sa.BigInteger(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["bank", "document_id"],
+            ["documents.bank", "documents.id"],
+            name="document_events_bank_document_id_fk",
+            ondelete="CASCADE",
+        ),
+        sa.ForeignKeyConstraint(["bank"], ["banks.key"], name="document_events_bank_fk", ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("bank", "number", name="document_events_pk"),
+    )
+    op.create_index("document_events_by_document", "document_events", ["bank", "document_id", "number"])
     op.create_table(
         "editions",
         sa.Column("bank", BANK_KEY, nullable=False),

@@ -1,0 +1,1 @@
+"""Telling others what happened, by webhook."""

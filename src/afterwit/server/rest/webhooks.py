@@ -1,0 +1,90 @@
+"""Webhooks."""
+
+from dataclasses import asdict, replace
+from typing import Annotated
+
+from fastapi import Query
+
+from afterwit.domain import limits
+from afterwit.domain.errors import InvalidInput
+from afterwit.domain.operation import Operation
+from afterwit.domain.webhook import Webhook
+from afterwit.events import targets
+from afterwit.server.rest.common import InBank, Paged, new_router
+from afterwit.server.wire.common import Deleted, Page
+from afterwit.server.wire.webhooks import Deliveries, Delivery, NewWebhook, WebhookDetail, WebhookUpdate
+from afterwit.store import webhooks
+
+router = new_router()
+
+
+@router.get("/webhooks")
+def list_webhooks(bank: InBank, paging: Paged) -> Page[WebhookDetail]:
+    with bank.read() as db:
+        found = webhooks.every(db)
+    items = [_detail(bank, each) for each in found[paging.offset :][: paging.limit]]
+    return Page[WebhookDetail](items=items, total=len(found), limit=paging.limit, offset=paging.offset)
+
+
+@router.post("/webhooks", status_code=201)
+def create_webhook(bank: InBank, request: NewWebhook) -> WebhookDetail:
+    targets.parsed(request.url, bank.engine.settings.webhook_allowed_hosts)
+    webhook = Webhook(**request.model_dump(exclude_none=True))
+    with bank.engine.store.write(bank.ensure()) as db:
+        if len(webhooks.every(db)) >= limits.WEBHOOKS:
+            raise InvalidInput(f"a bank has at most {limits.WEBHOOKS} webhooks")
+        webhooks.add(db, webhook)
+    return _detail(bank, webhook)
+
+
+@router.patch("/webhooks/{webhook_id}")
+def update_webhook(bank: InBank, webhook_id: str, update: WebhookUpdate) -> WebhookDetail:
+    changes = update.model_dump(exclude_none=True) | update.model_dump(include={"secret"}, exclude_unset=True)
+    if update.url is not None:
+        targets.parsed(update.url, bank.engine.settings.webhook_allowed_hosts)
+    with bank.write() as db:
+        webhooks.save(db, webhook := replace(webhooks.get(db, webhook_id), **changes))
+    return _detail(bank, webhook)
+
+
+@router.delete("/webhooks/{webhook_id}")
+def delete_webhook(bank: InBank, webhook_id: str) -> Deleted:
+    with bank.write() as db:
+        webhooks.remove(db, webhook_id)
+    return Deleted(deleted_count=1)
+
+
+@router.get("/webhooks/{webhook_id}/deliveries")
+def list_deliveries(
+    bank: InBank,
+    webhook_id: str,
+    limit: Annotated[int, Query(ge=1, le=200)] = 50,
+    cursor: Annotated[str | None, Query(pattern=r"^[0-9]{1,15}$")] = None,
+) -> Deliveries:
+    with bank.read() as db:
+        webhook = webhooks.get(db, webhook_id)
+        found = webhooks.deliveries(db, webhook_id, int(cursor) if cursor else None, limit + 1)
+    items = [_delivery(webhook, each) for each in found[:limit]]
+    return Deliveries(items=items, next_cursor=str(found[limit - 1].number) if len(found) > limit else None)
+
+
+def _detail(bank: InBank, webhook: Webhook) -> WebhookDetail:
+    values = asdict(webhook) | {"secret": None, "bank_id": bank.bank_id}
+    # Headers often carry a credential, and a key that can only read must not come by one.
+    if not bank.banks.grant.can_write:
+        values["http_config"] |= {"headers": {}, "params": {}}
+    return WebhookDetail(**values)
+
+
+def _delivery(webhook: Webhook, job: Operation) -> Delivery:
+    return Delivery(
+        **job.result,
+        id=job.id,
+        webhook_id=webhook.id,
+        url=webhook.url,
+        status=job.status,
+        next_retry_at=job.due_at if job.status == "pending" else None,
+        last_error=job.error,
+        created_at=job.created_at,
+        updated_at=job.updated_at,
+    )

@@ -1,0 +1,57 @@
+"""Webhooks. Their deliveries are operations."""
+
+from collections.abc import Collection
+
+from sqlalchemy import select, true
+
+from afterwit.domain.errors import NotFound
+from afterwit.domain.operation import Operation
+from afterwit.domain.time import now
+from afterwit.domain.webhook import Webhook
+from afterwit.store.schema import operations, webhooks
+from afterwit.store.session import Lookup, Session, Write, as_row, columns
+
+DELIVERY = "webhook_delivery"
+
+_OF_BANK = Lookup(
+    lambda keyed: select(*columns(webhooks, Webhook)).where(keyed(webhooks.c.bank)).order_by(webhooks.c.created_at)
+)
+_IS_DELIVERY = operations.c.type == DELIVERY
+
+
+def every(db: Session) -> list[Webhook]:
+    return [Webhook(**row._asdict()) for row in _OF_BANK(db, [db.bank.key])]
+
+
+def get(db: Session, webhook_id: str) -> Webhook:
+    if found := [each for each in every(db) if each.id == webhook_id]:
+        return found[0]
+    raise NotFound(f"Webhook '{webhook_id}' not found")
+
+
+def add(db: Write, webhook: Webhook) -> None:
+    db.insert(webhooks, [as_row(webhook)])
+
+
+def save(db: Write, webhook: Webhook) -> None:
+    webhook.updated_at = now()
+    db.update_each(webhooks, "id", [as_row(webhook)])
+
+
+def remove(db: Write, webhook_id: str) -> None:
+    db.delete(webhooks, webhooks.c.id == get(db, webhook_id).id)
+    db.delete(operations, _IS_DELIVERY, operations.c.subject == webhook_id)
+
+
+def deliveries(db: Session, webhook_id: str, before: int | None, limit: int) -> list[Operation]:
+    """The newest first."""
+    own = (db.owns(operations), _IS_DELIVERY, operations.c.subject == webhook_id)
+    query = select(*columns(operations, Operation)).where(*own, operations.c.number < before if before else true())
+    return [Operation(**row._asdict()) for row in db.run(query.order_by(operations.c.number.desc()).limit(limit))]
+
+
+def forget_documents(db: Write, document_ids: Collection[str]) -> None:
+    """An event that has not been delivered holds its document's id and tags."""
+    undelivered = operations.c.status.in_(("pending", "processing", "failed", "cancelled"))
+    about = operations.c.payload["data"]["document_id"].as_string()
+    db.delete(operations, undelivered, _IS_DELIVERY, db.among(about, document_ids))
