@@ -67,4 +67,4 @@ def is_working(memory: Afterwit, bank: str) -> bool:
             return True
     except NotFound:
         return False
-    return any(now() - each.updated_at < _STALLED for each in waiting)
+    return any(each.updated_at and now() - each.updated_at < _STALLED for each in waiting)

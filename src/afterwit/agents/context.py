@@ -62,6 +62,7 @@ def _is_relevant(scores: Scores | None) -> bool:
 
 
 def _line(memory: RecalledMemory) -> str:
-    day = memory.mentioned_at and f"{memory.mentioned_at:%Y-%m-%d}"
-    label = ", ".join(filter(None, (memory.metadata.get("source"), day, memory.superseded_at and "since outdated")))
+    day = f"{memory.mentioned_at:%Y-%m-%d}" if memory.mentioned_at else ""
+    outdated = "since outdated" if memory.superseded_at else ""
+    label = ", ".join(filter(None, (memory.metadata.get("source"), day, outdated)))
     return " ".join(f"- [{label or 'note'}] {memory.text}".split())

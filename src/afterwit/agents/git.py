@@ -6,7 +6,7 @@ import subprocess
 import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import KW_ONLY, dataclass, field
 
 from afterwit.agents.repository import Repository
 from afterwit.domain.errors import Failed, SetupError
@@ -31,6 +31,7 @@ class Commit:
     author: str
     date: str
     message: str
+    _: KW_ONLY
     paths: list[str] = field(default_factory=list)
     symbols: dict[str, None] = field(default_factory=dict)
     """Definitions that the commit added, removed or changed inside of, in order."""

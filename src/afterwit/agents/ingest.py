@@ -154,11 +154,11 @@ class _Run:
             self.ledger.note({key: None})
 
     @contextmanager
-    def _reporting(self, source: str, *also: type[Exception]) -> Iterator[None]:
+    def _reporting(self, source: str, also: type[Exception] = InvalidInput) -> Iterator[None]:
         """One source that cannot be read does not stop the rest."""
         try:
             yield
-        except (OSError, InvalidInput, *also) as error:
+        except (OSError, InvalidInput, also) as error:
             self.report.problems.append(f"{source}: {error}")
 
 

@@ -84,7 +84,7 @@ def _lines(path: Path) -> Iterator[bytes]:
         import zstandard
 
         try:
-            yield from BufferedReader(zstandard.ZstdDecompressor().stream_reader(file, read_across_frames=True))  # type: ignore[type-var]
+            yield from BufferedReader(zstandard.ZstdDecompressor().stream_reader(file, read_across_frames=True))
         except zstandard.ZstdError as error:
             raise InvalidInput(f"{path} cannot be decompressed: {error}") from None
 
