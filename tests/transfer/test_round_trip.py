@@ -1,5 +1,6 @@
 """Our own archives."""
 
+import json
 from datetime import timedelta
 
 import pytest
@@ -15,7 +16,7 @@ from afterwit.store import schema, transfer
 from afterwit.transfer import mover
 from afterwit.transfer.contents import Selection
 from tests.support import api_at, eventually, serving
-from tests.transfer.archives import completed, export, merge, pottery, restore, start_export, unzipped, zipped
+from tests.transfer.archives import KILN, completed, export, merge, pottery, restore, start_export, unzipped, zipped
 
 
 def lived_in(api):
@@ -30,7 +31,7 @@ def lived_in(api):
     api.settle()
     api.retain("Orlo: I keep goats.", document_id="again")
     (old,), (new,) = (api.passages(document_id=name) for name in ("old", "new"))
-    api.patch(f"/memories/{old['id']}", {"superseded_by": new["id"]})
+    api.call("PUT", f"/memories/{old['id']}/supersession", {"by": new["id"]})
     _, hens, boat = api.passages(document_id="chat")
     api.patch(f"/memories/{hens['id']}", {"text": "Mira: I keep ducks."})
     api.patch(f"/memories/{boat['id']}", {"state": "invalidated", "reason": "sold"})
@@ -69,7 +70,7 @@ def own(store_settings):
 
 def test_every_table_of_a_bank_is_either_exported_or_deliberately_left_out():
     """A new table goes into `CARRIED` or `LEFT_OUT`, in store/transfer.py."""
-    of_banks = {name for name, table in schema.metadata.tables.items() if "bank" in table.c}
+    of_banks = {name for name, table in schema.metadata.tables.items() if {"bank", "bank_id"} & set(table.c.keys())}
     assert sorted(of_banks) == sorted([*transfer.CARRIED, *transfer.LEFT_OUT])
 
 
@@ -99,6 +100,21 @@ def test_hindsights_entries_of_our_archive_stand_alone(api):
     bank, result = restore(api, theirs, "again")
     assert (result["documents_imported"], result["observations_imported"], result["warnings"]) == (2, 1, [])
     assert bank.get("/mental-models/risks")["content"] == "The kiln."
+
+
+def test_webhooks_travel_with_their_secrets_as_config(api):
+    hook = {
+        "id": KILN,
+        "url": "http://127.0.0.1/hook",
+        "secret": "s",
+        "enabled": False,
+        "http_config": '{"method": "GET"}',
+    }
+    bank, _ = restore(api, pottery() | {"webhooks.json": [hook]})
+    entries = unzipped(export(restore(api, export(bank), "again")[0]))
+    assert [(each["secret"], each["enabled"]) for each in entries["webhooks.json"]] == [("s", False)]
+    assert entries["afterwit/webhooks/000000.json"][0]["http_config"]["method"] == "GET"
+    assert 'hook"' not in json.dumps(unzipped(export(bank, include_bank_config=False)))
 
 
 def test_an_export_of_some_documents_holds_nothing_of_the_others(api):
@@ -157,8 +173,9 @@ def test_an_archive_is_for_its_own_tenant_and_keys_and_lasts_a_day(own, monkeypa
     stranger.ensure(api.bank_id)
     with pytest.raises(NotFound):
         engine.mover.download(stranger, key)
-    with pytest.raises(Forbidden):
-        engine.mover.download(narrow, key)
+    for refused in (narrow, engine.banks(Grant(can_write=False))):
+        with pytest.raises(Forbidden):
+            engine.mover.download(refused, key)
     with pytest.raises(Forbidden):
         engine.mover.clone(narrow, narrow.ensure("x1"), "y", Selection(parts=("documents",)))
     monkeypatch.setattr(mover, "LIFETIME", timedelta())

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 NoData = Annotated[bool, typer.Option("--no-data", help="Leave out documents and memories.")]
 NoConfig = Annotated[bool, typer.Option("--no-config", help="Leave out config, directives, mental models and pages.")]
-History = Annotated[bool, typer.Option("--history", help="Include the logs.")]
+History = Annotated[bool, typer.Option("--history", help="Include the log of language-model calls.")]
 
 
 class Conflict(StrEnum):

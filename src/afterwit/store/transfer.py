@@ -95,6 +95,7 @@ LEFT_OUT = {
     "operations": "a copy of a job would run twice, and an archive must not be able to queue work",
     "search_tables": "they describe an index, which the new bank builds for itself",
     "bank_aliases": "an alias leads to one bank, and an archive must not be able to claim a name",
+    "audit_log": "it is this server's own record, which an archive must not be able to forge",
     "daily_tokens": "tokens count against the bank that spent them",
 }
 

@@ -19,6 +19,7 @@ from afterwit.store import files
 from afterwit.store.transfer import CARRIED, Row
 from afterwit.transfer.archive import adapter
 from afterwit.transfer.contents import Contents
+from afterwit.transfer.shapes import HttpConfig
 
 # PostgreSQL cannot index a much longer value.
 _KEY_BYTES = 2100
@@ -44,6 +45,8 @@ _COLUMNS: dict[str, Any] = {
     "traits": Annotated[int, Field(ge=0, lt=2**7)],
     "utc_offset": Annotated[int, Field(gt=-86_400, lt=86_400)],
     "max_tokens": Annotated[int, Field(ge=1, le=limits.RESULT_TOKENS)],
+    "http_config": HttpConfig,
+    "details": dict[str, Any],
     "reflect_response": _Response | None,
 }
 
@@ -55,6 +58,7 @@ def check(contents: Contents) -> None:
                 raise InvalidInput(f"the archive's {table} are malformed: in row {index}, {fault}")
         key = [column.name for column in CARRIED[table].table.primary_key if column.name != "bank"]
         _require(len({tuple(row[name] for name in key) for row in rows}) == len(rows), f"its {table} repeat a key")
+    _require(len(contents.rows["webhooks"]) <= limits.WEBHOOKS, "it has more webhooks than a bank holds")
     _check_documents(contents)
     _check_memories(contents)
     _check_knowledge(contents)
@@ -86,7 +90,9 @@ def _fields(record: type) -> list[str]:
 @cache
 def _indexed(table: str) -> set[str]:
     own = CARRIED[table].table
-    return {column.name for columns in (own.primary_key, *(each.columns for each in own.indexes)) for column in columns}
+    return {column.name for column in own.primary_key} | {
+        column.name for each in own.indexes for column in each.columns
+    }
 
 
 def _check_documents(contents: Contents) -> None:
@@ -107,7 +113,7 @@ def _check_memories(contents: Contents) -> None:
         _require(memory["number"] > 0 and is_observation == (memory["type"] == "observation"), "a memory is mistyped")
         is_placed = memory["document_id"] is not None and owners.get(memory["chunk"]) == memory["document_id"]
         _require(is_observation or is_placed, "a memory is in no chunk of its document")
-    for table in ("memories", "entities", "directives"):
+    for table in ("memories", "entities", "directives", "webhooks"):
         _require(all(is_uuid(row["id"]) for row in contents.rows[table]), f"its {table} need UUIDs as ids")
     _require(not _has_cycle({row["number"]: row["superseded_by"] for row in memories}), "memories supersede in a ring")
 

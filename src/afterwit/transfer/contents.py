@@ -71,7 +71,7 @@ class Contents:
         kinds = Counter(row["kind"] for row in self.rows["memories"])
         tables = {"documents": "documents", "mental_models": "mental_models", "knowledge_pages": "nodes"}
         counts = {name: len(self.rows[table]) for name, table in tables.items()}
-        counts |= {table: len(self.rows.get(table, ())) for table in ("directives", "webhooks")}
+        counts |= {table: len(self.rows[table]) for table in ("directives", "webhooks")}
         return counts | {f"{kind}s": kinds[kind] for kind in ("passage", "fact", "observation")}
 
     def _drop_orphans(self, table: str) -> None:

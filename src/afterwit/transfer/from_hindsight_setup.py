@@ -37,12 +37,13 @@ def read_bank(archive: Archive, warnings: list[str]) -> Row:
 
 def read_setup(archive: Archive, contents: Contents, numbers: Iterator[int]) -> None:
     contents.rows["directives"] = list(map(dict, archive.items("directives.json", shapes.Directive)))
+    contents.rows["webhooks"] = [each.model_dump() for each in archive.items("webhooks.json", shapes.Webhook)]
     for page in archive.items("knowledge_pages.json", shapes.Page):
         model = page.mental_model_id if page.kind == "page" else None
         node = Node(id=page.id, name=page.name, parent=page.parent_id, model=model, created_at=page.created_at)
         contents.rows["nodes"].append(as_row(node))
     _read_models(archive, contents, numbers)
-    for name in ("attachments.json", "webhooks.json", *archive.names("history/")):
+    for name in ("attachments.json", *archive.names("history/")):
         if unread := len(archive.items(name, shapes.Object)):
             contents.warnings.append(f"rows of {name[:80]} left out, since Afterwit does not read them: {unread}")
 
@@ -89,7 +90,7 @@ def _model(entry: shapes.MentalModel, *, is_page: bool) -> MentalModel:
         trigger = Trigger.model_validate(given, extra="ignore")
     except ValidationError as error:
         raise InvalidInput(f"mental model {entry.id[:80]!r} has a bad trigger: {explain(error)}") from None
-    model = MentalModel(**dict(entry) | {"trigger": trigger}, is_page=is_page)
+    model = MentalModel(**entry.model_dump(exclude={"trigger"}), trigger=trigger, is_page=is_page)
     schedule.plan(model)
     return model
 

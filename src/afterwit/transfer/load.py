@@ -19,7 +19,7 @@ from afterwit.store.transfer import CARRIED, Row
 from afterwit.transfer.contents import Contents
 
 Conflicts = Literal["skip", "replace", "new-id"]
-_ID_COLUMNS = (("revisions", "source_ids"), ("editions", "reflect_response"))
+_ID_COLUMNS = (("revisions", "source_ids"), ("editions", "reflect_response"), ("document_events", "details"))
 
 
 def embed(contents: Contents, embedder: Embedder) -> None:
@@ -86,7 +86,7 @@ def _fit_knowledge(db: Write, contents: Contents) -> None:
 
 def _renew_ids(contents: Contents) -> None:
     """The same archive may be merged twice."""
-    fresh = {}
+    fresh: dict[str, str] = {}
     for row in (*contents.rows["memories"], *contents.rows["entities"]):
         row["id"] = fresh.setdefault(row["id"], str(uuid.uuid4()))
     for table, column in _ID_COLUMNS:
@@ -125,4 +125,6 @@ def _write(db: Write, contents: Contents, may_exist: Collection[str]) -> None:
 
 
 def _memory(row: Row) -> Memory:
-    return Memory(**{name: row[name] for name in Memory.__dataclass_fields__} | {"tags": tuple(row["tags"])})
+    memory = Memory(**{name: row[name] for name in Memory.__dataclass_fields__})
+    memory.tags = tuple(memory.tags)
+    return memory

@@ -60,6 +60,8 @@ class Mover:
         return self._queue(source, CLONE, {"selection": asdict(selection)}, None, _reserve(own, target_id))
 
     def download(self, own: Banks, storage_key: str) -> File:
+        # An archive holds webhooks' secrets, which a key that only reads is never shown.
+        own.grant.require_write()
         bank_id, _, key = storage_key.partition("-")
         with suppress(ValueError, NotFound), self._store.read(own.get(bytes.fromhex(bank_id).decode())) as db:
             file = files.get(db, key)

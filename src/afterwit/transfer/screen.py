@@ -73,7 +73,8 @@ def _redact_document(
 
 def _move_spans(screen: Screen, before: str, after: str, memories: list[Row]) -> list[int]:
     """Returns the passages that held only part of a secret, and so cannot be found in the redacted text."""
-    moved, torn, old_end, new_end = {}, [], 0, 0
+    moved: dict[int, int] = {}
+    torn, old_end, new_end = [], 0, 0
     for passage in (row for row in memories if row["kind"] == "passage"):
         start, end = max(passage["span_start"], old_end), passage["span_end"]
         words = screen.text(before[start:end], "the content")

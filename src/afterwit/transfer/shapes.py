@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, Literal, TypeVar
 
-from pydantic import AliasChoices, BaseModel, BeforeValidator, Field, model_validator
+from pydantic import AfterValidator, AliasChoices, BaseModel, BeforeValidator, Field, model_validator
 
 from afterwit.domain import limits
 from afterwit.domain.memory import ScopeRule
@@ -20,6 +20,15 @@ def _decoded(value: Any) -> Any:
 
 Column = Annotated[T, BeforeValidator(_decoded)]
 """A JSON column, which a raw row holds as a value or as a string."""
+
+
+def _not_framing(header: str) -> str:
+    if header.lower() in ("host", "content-length", "transfer-encoding", "connection"):
+        raise ValueError("a webhook cannot set this header")
+    return header
+
+
+_HeaderName = Annotated[str, Field(pattern=r"^[A-Za-z0-9!#$%&'*+.^_`|~-]{1,200}$"), AfterValidator(_not_framing)]
 
 
 class Entry(BaseModel):
@@ -107,6 +116,23 @@ class Directive(Entry):
     priority: Annotated[int, Field(ge=-(2**31), lt=2**31)] = 0
     is_active: bool = True
     tags: tuple[str, ...] = ()
+    updated_at: Time = Field(default_factory=now)
+
+
+class HttpConfig(BaseModel):
+    method: Literal["POST", "GET"] = "POST"
+    timeout_seconds: Annotated[int, Field(ge=1, le=120)] = 30
+    headers: dict[_HeaderName, Annotated[str, Field(pattern=r"^([!-~]([ -~]*[!-~])?)?$")]] = {}
+    params: dict[str, str] = {}
+
+
+class Webhook(Entry):
+    id: str
+    url: str
+    secret: str | None = None
+    event_types: list[str] = ["consolidation.completed"]
+    enabled: bool = True
+    http_config: Column[HttpConfig] = HttpConfig()
     updated_at: Time = Field(default_factory=now)
 
 

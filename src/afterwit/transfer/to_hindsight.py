@@ -38,6 +38,11 @@ def entries(bank: Bank, contents: Contents) -> Iterator[tuple[str, Any]]:
     if contents.bank:
         yield "banks.json", [_bank(bank)]
         yield "directives.json", [row | {"bank_id": bank.id} for row in contents.rows["directives"]]
+        hooks = contents.rows["webhooks"]
+        yield (
+            "webhooks.json",
+            [row | {"bank_id": bank.id, "http_config": _serialized(row["http_config"])} for row in hooks],
+        )
 
 
 def _facts(contents: Contents) -> list[Row]:
