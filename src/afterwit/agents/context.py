@@ -17,8 +17,8 @@ _TAG = re.compile(r"<(?=/|\w{1,20}_memories)", re.IGNORECASE)
 _MOST_MEMORIES = 5
 # Agents set longer text aside in a file instead of showing it to the model.
 _BRIEF_CHARACTERS = 9000
-# The final score ranks a bank's memories against each other, so it is high for the best even of an unrelated lot.
-_LEAST_SIMILARITY, _LEAST_RERANKER = 0.4, 0.5
+# The final score is fairly high for the best even of an unrelated lot, so alone it counts only near the top.
+_LEAST_SIMILARITY, _LEAST_FINAL = 0.4, 0.9
 
 
 def block(body: str) -> str:
@@ -44,8 +44,9 @@ def relevant(memory: Afterwit, bank: str, prompt: str, tokens: int, known: Colle
     query = spoken(prompt)
     if not tokens or not re.search(r"\w", query):
         return "", []
+    # The low budget leaves out the reranker, which would take most of the time that a user waits.
     # Observations would repeat these, and do not say which file, commit or conversation they came from.
-    found = memory.recall(bank, query, max_tokens=3 * tokens, types=["world", "experience"])
+    found = memory.recall(bank, query, budget="low", max_tokens=3 * tokens, types=["world", "experience"])
     others = [each for each in found.results if each.document_id not in known and _is_relevant(each.scores)]
     lines: dict[str, str] = {}
     # What was shown before keeps its place among the best, so that asking again does not dredge up worse ones.
@@ -58,7 +59,7 @@ def relevant(memory: Afterwit, bank: str, prompt: str, tokens: int, known: Colle
 def _is_relevant(scores: Scores | None) -> bool:
     if scores is None:
         return False
-    return (scores.semantic or 0) >= _LEAST_SIMILARITY or (scores.reranker or 0) >= _LEAST_RERANKER
+    return (scores.semantic or 0) >= _LEAST_SIMILARITY or scores.final >= _LEAST_FINAL
 
 
 def _line(memory: RecalledMemory) -> str:

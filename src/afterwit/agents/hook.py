@@ -5,10 +5,10 @@ Whatever happens, it ends by its deadline with status 0. It writes the agent's o
 
 import json
 import os
+import socket
 import sys
 import threading
 import time
-from http.client import HTTPConnection
 from pathlib import Path
 from typing import Any
 
@@ -62,15 +62,18 @@ def _reply(state: State, name: str, event: Event) -> str:
 def _ask(state: State, event: Event, question: dict[str, Any]) -> str:
     while (address := state.address()) is None:
         time.sleep(0.02)
-    connection = HTTPConnection("127.0.0.1", address[0])
-    headers = {"Authorization": f"Bearer {address[1]}", "Content-Type": "application/json"}
-    connection.request("POST", f"/hooks/{event}", json.dumps(question).encode(), headers)
-    response = connection.getresponse()
-    if response.status != 200:
+    # Importing http.client would add a good part to the time of every prompt, and HTTP/1.0 is only this much.
+    body = json.dumps(question)
+    headers = f"Authorization: Bearer {address[1]}\r\nContent-Type: application/json\r\nContent-Length: {len(body)}"
+    with socket.socket() as connection:
+        connection.connect(("127.0.0.1", address[0]))
+        connection.sendall(f"POST /hooks/{event} HTTP/1.0\r\nHost: 127.0.0.1\r\n{headers}\r\n\r\n{body}".encode())
+        head, _, answer = connection.makefile("rb").read().decode().partition("\r\n\r\n")
+    status = head[9:12]
+    if status != "200":
         # The body of a 4xx may quote the prompt, which must stay out of the log.
-        reason = response.read(500).decode(errors="replace") if response.status >= 500 else response.reason
-        raise Unavailable(f"the warm process answered {response.status}: {reason}")
-    return str(json.load(response))
+        raise Unavailable(f"the warm process answered {status or 'nothing'} {answer if status >= '500' else ''}")
+    return str(json.loads(answer))
 
 
 if __name__ == "__main__":

@@ -122,8 +122,7 @@ def serve(state: State, listener: socket.socket, key: str) -> bool:
     logging.basicConfig(handlers=[_ToLog(state)], force=True)
     port = listener.getsockname()[1]
     own = {"host": "127.0.0.1", "port": port, "base_path": "", "worker_enabled": True, "retain_wait_seconds": 0}
-    # On a busy machine, an answer that was not reranked is better than one that misses the hook's deadline.
-    settings = Settings.load(home=state.home, api_key=key, recall_deadline_seconds=1, **own)
+    settings = Settings.load(home=state.home, api_key=key, **own)
     with Engine(settings) as engine, Afterwit(f"http://127.0.0.1:{port}", api_key=key) as memory:
         service, app = _Service(state, settings, memory), create_app(engine)
         app.post("/hooks/start")(service.start)
