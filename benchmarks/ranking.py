@@ -44,6 +44,7 @@ class Corpus:
     questions: list[tuple[str, list[str]]]
     now: datetime
     is_locomo: bool
+    multi_hop: frozenset[str] = frozenset()
 
 
 @dataclass
@@ -68,7 +69,8 @@ def locomo(path: Path) -> Corpus:
         for each in data["qa"]
         if each["category"] <= 4
     ]
-    return Corpus(path.stem, items, [question for question in questions if question[1]], when, True)
+    multi_hop = frozenset(each["question"] for each in data["qa"] if each["category"] == 1)
+    return Corpus(path.stem, items, [question for question in questions if question[1]], when, True, multi_hop)
 
 
 def _line(turn: dict) -> str:

@@ -19,6 +19,7 @@ from afterwit.domain.time import now
 from afterwit.index.encoding import TERM
 from afterwit.index.postings import Postings
 from afterwit.index.probe import Population
+from afterwit.index.vectors import Vectors, grown
 from afterwit.store import banks, changes
 from afterwit.store.schema import instant
 from afterwit.store.session import AnyRow, Session
@@ -41,6 +42,7 @@ _COLUMNS: dict[str, type] = {
     "length": np.int32,
     "tag_count": np.int16,
     "names": np.int16,
+    "vector_row": np.int32,
     **dict.fromkeys(_TIMES, np.int64),
 }
 _LABEL_BYTES = 120
@@ -60,7 +62,7 @@ class ResidentIndex:
         self._embedder = embedder
         self._has_expiries = False
         self._columns: dict[str, NDArray[Any]] = {name: np.zeros(1, kind) for name, kind in _COLUMNS.items()}
-        self._columns["vector"] = np.zeros((1, dimensions), np.int8)
+        self._vectors = Vectors(dimensions)
         self._label_keys: dict[bytes, int] = {}
         self._slot_of = np.zeros(1, np.int32)
         self._next_of = np.zeros(1, np.int64)
@@ -78,7 +80,7 @@ class ResidentIndex:
             self.entities,
             self._labels,
         )
-        return sum(part.nbytes for part in parts) + _LABEL_BYTES * len(self._label_keys)
+        return sum(part.nbytes for part in (*parts, self._vectors)) + _LABEL_BYTES * len(self._label_keys)
 
     @property
     def is_mostly_dead(self) -> bool:
@@ -86,6 +88,9 @@ class ResidentIndex:
 
     def slots(self, numbers: NDArray[np.int64]) -> NDArray[np.int32]:
         return self._slot_of[np.where(numbers < len(self._slot_of), numbers, 0)]
+
+    def cosines(self, slots: NDArray[np.intp], vector: NDArray[np.int8]) -> NDArray[np.float32]:
+        return self._vectors.cosines(self["vector_row"][slots], vector)
 
     def following(self, numbers: NDArray[np.int64]) -> NDArray[np.int64]:
         """The memory after each, or 0. Where several follow one, it is the newest."""
@@ -164,14 +169,15 @@ class ResidentIndex:
             length=lengths,
             names=0,
             tag_count=self._add_labels(rows["tags"], rows["metadata"], slots),
-            vector=self._vectors(rows, db),
+            vector_row=0,
             **{name: [NO_TIME if time is None else time for time in rows[name]] for name in _TIMES},
         )
         self._has_expiries = self._has_expiries or any(rows["expires_at"])
         highest = int(max(numbers.max(), previous.max())) + 1
-        self._slot_of, self._next_of = _grown(self._slot_of, highest), _grown(self._next_of, highest)
+        self._slot_of, self._next_of = grown(self._slot_of, highest), grown(self._next_of, highest)
         self._slot_of[numbers] = slots
         self._link(slots)
+        self._add_vectors(slots, self._decoded(rows, db))
         self.terms.add(np.frombuffer(b"".join(rows["terms"]), TERM), np.repeat(slots, lengths))
         if mentions := changes.mentions_of(db, rows["number"]):
             memories, entities = zip(*mentions, strict=True)
@@ -189,13 +195,22 @@ class ResidentIndex:
     def _append(self, **values: Any) -> None:
         end = self.size + len(values["number"])
         for name, column in values.items():
-            self._columns[name] = _grown(self._columns[name], end)
+            self._columns[name] = grown(self._columns[name], end)
             self._columns[name][self.size : end] = column
         self.size = end
 
-    def _vectors(self, rows: dict[str, tuple[Any, ...]], db: Session) -> NDArray[np.int8]:
+    def _add_vectors(self, slots: NDArray[np.intp], vectors: NDArray[np.int8]) -> None:
+        """An echo mostly has its origin's vector. Sharing the row halves a bank's memory and its scan."""
+        row_of, origins = self["vector_row"], self.slots(self["origin"][slots])
+        is_plain = origins == 0
+        row_of[slots[is_plain]] = self._vectors.add(vectors[is_plain])
+        shares = ~is_plain & (self._vectors.matrix[row_of[origins]] == vectors).all(axis=1)
+        row_of[slots[shares]] = row_of[origins[shares]]
+        row_of[slots[~is_plain & ~shares]] = self._vectors.add(vectors[~is_plain & ~shares])
+
+    def _decoded(self, rows: dict[str, tuple[Any, ...]], db: Session) -> NDArray[np.int8]:
         vectors: Sequence[bytes] = rows["vector"]
-        width = self._columns["vector"].shape[1]
+        width = self._vectors.dimensions
         if set(rows["embedder"]) != {self._embedder}:
             log.warning("bank %r holds vectors from another embedder; those memories match by keyword", db.bank.id)
             pairs = zip(vectors, rows["embedder"], strict=True)
@@ -219,11 +234,3 @@ class ResidentIndex:
 def _fingerprint(label: object) -> bytes:
     """Wide enough that two labels never collide: tags keep one user's memories from another."""
     return hashlib.blake2b(repr(label).encode(), digest_size=16).digest()
-
-
-def _grown(array: NDArray[Any], length: int) -> NDArray[Any]:
-    if length <= len(array):
-        return array
-    larger = np.zeros((max(length, len(array) * 3 // 2), *array.shape[1:]), array.dtype)
-    larger[: len(array)] = array
-    return larger

@@ -12,7 +12,6 @@ from afterwit.domain.memory import MEMORY_TYPES
 from afterwit.domain.time import Period
 from afterwit.index.encoding import quantise, term_keys
 from afterwit.index.resident import NO_TIME, ResidentIndex
-from afterwit.index.similar import cosines
 from afterwit.store.schema import instant
 
 Numbers = NDArray[np.int64]
@@ -21,6 +20,7 @@ Scores = NDArray[np.float32]
 # BM25 (Robertson and Zaragoza, 2009). Passages are short and of like length, so length counts for little.
 K1, B = 1.0, 0.5
 MOST_TERMS = 48
+_SAMPLE = 8192
 DAY = 86_400_000_000
 
 
@@ -56,7 +56,11 @@ class Search:
         self._slots = np.flatnonzero(self._visible)
         self._population = index.population
         self.size = index.population.size if index.population else len(self._slots)
-        self._sample = self._only_visible(index.slots(index.population.sample)) if index.population else self._slots
+        self._sample = (
+            self._only_visible(index.slots(index.population.sample))
+            if index.population
+            else self._slots[:: 1 + len(self._slots) // _SAMPLE]
+        )
         self._similarity = self._similarities(vector)
         seen = self._similarity[self._sample] if len(self._sample) else self._similarity
         self.similarity_mean, self.similarity_spread = float(seen.mean()), float(seen.std())
@@ -88,7 +92,10 @@ class Search:
         return numbers, total[self._index.slots(numbers)]
 
     def by_time(self, period: Period, depth: int) -> Numbers:
-        inside = self._slots[self._days_outside(self._slots, period) == 0]
+        start, end = instant(period.start), instant(period.end)
+        said, first, last = (self._index[name] for name in ("mentioned_at", "occurred_start", "occurred_end"))
+        happened = (first != NO_TIME) & (first <= end) & ((first >= start) | (last >= start))
+        inside = np.flatnonzero(self._visible & (happened | ((said >= start) & (said <= end))))
         return self._best(inside, self._similarity, depth)
 
     def days_outside(self, numbers: Numbers, period: Period) -> Scores:
@@ -101,17 +108,13 @@ class Search:
     def echoes_of(self, numbers: Numbers) -> dict[int, int]:
         """For those that have one, the observation that says the same."""
         index, claims = self._index, self._index["claim"][self._index.slots(numbers)]
-        echoes = self._echoes[
-            np.isin(index["origin"][self._echoes], numbers) | np.isin(index["number"][self._echoes], claims)
-        ]
-        by_origin = dict(zip(index["origin"][echoes].tolist(), index["number"][echoes].tolist(), strict=True))
-        # A claim is the number of the observation that its restatements support.
-        observations = set(by_origin.values())
-        return by_origin | {
-            number: claim
-            for number, claim in zip(numbers.tolist(), claims.tolist(), strict=True)
-            if claim in observations
-        }
+        origins, theirs = index["origin"][self._echoes], index["claim"][self._echoes]
+        near = np.isin(origins, numbers) | np.isin(theirs, claims[claims > 0])
+        # A claim and a memory never share a number, since one counter gives both.
+        echoes = index["number"][self._echoes[near]].tolist()
+        by_key = dict(zip([*origins[near].tolist(), *theirs[near].tolist()], echoes * 2, strict=True))
+        keys = np.where(claims > 0, claims, numbers).tolist()
+        return {number: by_key[key] for number, key in zip(numbers.tolist(), keys, strict=True) if key in by_key}
 
     def visible(self, numbers: Numbers) -> Numbers:
         return np.where(self._visible[self._index.slots(numbers)], numbers, 0)
@@ -144,11 +147,8 @@ class Search:
         )
 
     def _similarities(self, vector: NDArray[np.float32]) -> Scores:
-        vectors = self._index["vector"]
-        # Gathering rows costs more than scanning them, unless few pass the filter.
-        rows: Any = self._slots if 0 < len(self._slots) < len(vectors) // 8 else slice(None)
-        similarity = np.zeros(len(vectors), np.float32)
-        similarity[rows] = cosines(vectors[rows], quantise(vector))
+        similarity = np.zeros(self._index.size, np.float32)
+        similarity[self._slots] = self._index.cosines(self._slots, quantise(vector))
         return similarity
 
     def _bm25(self, key: int) -> tuple[NDArray[np.intp], Scores, float]:

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 
-import numkong
 import numpy as np
 from numpy.typing import NDArray
 
@@ -27,7 +26,7 @@ def similar(
     found = []
     for encoding in encodings:
         slots = np.flatnonzero(visible) if by_meaning else _sharing_terms(index, visible, encoding)
-        scores = cosines(index["vector"][slots], vector_of(encoding))
+        scores = index.cosines(slots, vector_of(encoding))
         best = np.argsort(-scores)[:count]
         found.append(dict(zip(index["number"][slots[best]].tolist(), scores[best].tolist(), strict=True)))
     return found
@@ -35,14 +34,6 @@ def similar(
 
 def vector_of(encoding: Encoding) -> NDArray[np.int8]:
     return np.frombuffer(encoding.vector, np.int8)
-
-
-def cosines(vectors: NDArray[np.int8], vector: NDArray[np.int8]) -> NDArray[np.float32]:
-    # A vector of another length was made by another embedder.
-    if not len(vectors) or vectors.shape[1] != len(vector):
-        return np.zeros(len(vectors), np.float32)
-    distances = np.asarray(numkong.cdist(vectors, vector[None], metric="angular"), np.float32)
-    return np.float32(1) - distances[:, 0]
 
 
 def _sharing_terms(index: ResidentIndex, visible: NDArray[np.bool_], encoding: Encoding) -> NDArray[np.intp]:

@@ -6,7 +6,8 @@ from dataclasses import replace
 import numpy as np
 
 from afterwit.domain.memory import Memory
-from afterwit.index.similar import cosines, vector_of
+from afterwit.index.similar import vector_of
+from afterwit.index.vectors import cosines
 from afterwit.learn.plan import Batch, Belief, Proof, in_time_order
 from afterwit.text.claims import may_replace, same_claim
 

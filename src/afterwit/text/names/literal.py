@@ -9,6 +9,7 @@ from afterwit.text.names.name import CODE, CONCEPT, PERSON, UNSPACED, Mention
 NOT_A_NAME = ""
 """The kind of a span, such as a hash or a link's path, in which no other rule should look."""
 
+_REDACTED = re.compile(r"\[REDACTED:\w{1,40}\]")
 _BACKTICKED = re.compile(r"(?<!`)`([^`\n]{1,100})`(?!`)")
 _QUOTED = re.compile(r"[\"“„«]([^\"“”„«»\n]{2,80})[\"”“»]|(?<!\w)['‘]([A-Z][^'‘’\n]{1,60})['’](?!\w)")
 _BRACKETED = re.compile(r"[《『]([^《》『』\n]{1,40})[》』]")
@@ -27,6 +28,8 @@ _PATH = re.compile(r"(?:[A-Za-z]:|~)?[\w./\\@-]++")
 
 
 def literal_mentions(text: str) -> Iterator[Mention]:
+    for match in _REDACTED.finditer(text):
+        yield Mention(*match.span(), NOT_A_NAME)
     for match in _BACKTICKED.finditer(text):
         inner = match[1].removesuffix("()")
         if len(inner.split()) <= 3 and any(map(str.isalpha, inner)):

@@ -1,0 +1,46 @@
+"""Measure evidence recall and speed, and print the figures as JSON lines.
+
+    python -m benchmarks.figures LOCOMO_FOLDER [--beside URL] [--only PART ...] [--plot FILE]
+
+It starts Afterwit servers of its own in temporary folders. --beside names another server that speaks the same
+protocol, to be measured in the same run; it is given one conversation, in a bank that is deleted afterwards.
+"""
+
+import argparse
+import json
+from pathlib import Path
+
+from benchmarks.figures import evidence, load, plot, scale
+from benchmarks.ranking import locomo
+
+PARTS = ("evidence", "beside", "load", "scale", "million", "banks")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("locomo", type=Path)
+    parser.add_argument("--beside", metavar="URL")
+    parser.add_argument("--only", nargs="+", choices=PARTS, default=PARTS)
+    parser.add_argument("--plot", type=Path, help="where to write evidence recall against tokens, as SVG")
+    arguments = parser.parse_args()
+    corpora = [locomo(path) for path in sorted(arguments.locomo.glob("*.json"))]
+    if not corpora:
+        parser.error(f"{arguments.locomo} holds no conversations")
+    parts = {
+        "evidence": lambda: evidence.alone(corpora),
+        "beside": lambda: evidence.beside(corpora, arguments.beside) if arguments.beside else (),
+        "load": lambda: load.measure(corpora),
+        "scale": lambda: (scale.one_bank(corpora, size, echoes=True) for size in (1_000, 100_000)),
+        "million": lambda: [scale.one_bank(corpora, 1_000_000, echoes=False)],
+        "banks": lambda: [scale.many_banks(corpora, 10_000)],
+    }
+    curves = {}
+    for part in arguments.only:
+        for figures in parts[part]():
+            print(json.dumps({"part": part} | figures), flush=True)
+            curves |= {figures["run"]: figures["evidence"]} if part == "beside" else {}
+    if arguments.plot and curves:
+        arguments.plot.write_text(plot.svg(curves), encoding="utf-8")
+
+
+main()
