@@ -11,7 +11,7 @@ import openai
 import pydantic
 import pytest
 
-from afterwit import InvalidInput
+from afterwit import Afterwit, InvalidInput
 from afterwit.integrations.wrappers import wrap_anthropic, wrap_openai
 from tests.models.scripts import Gate, settings_for
 from tests.scripted import Answer, ScriptedModel
@@ -242,7 +242,7 @@ def test_with_no_options_one_call_is_remembered_by_the_next(chat):
 
 
 def test_a_session_can_be_kept_as_one_document(chat, url, api, bank_id):
-    client = chat.wrap(url=url, bank_id=bank_id, retain_document_id="session")
+    client = wrap_openai(chat.plain(), client=Afterwit(url), bank_id=bank_id, retain_document_id="session")
     chat.call(client, BEES)
     chat.call(client, "Orlo rows.")
     assert {f"user: {BEES}", "user: Orlo rows."} <= set(api.passage_texts(document_id="session"))

@@ -25,10 +25,10 @@ class Bank:
         self._mission: str | None = options.get("mission")
         self.client: Any = options.get("client") or _client(options.get("url"), options.get("api_key"), _environment())
 
-    def retain(self, content: Content, background: bool = False) -> str | None:
+    def retain(self, content: Content, background: bool = False) -> str:
         self._set_mission()
         option = self.options.get
-        return Afterwit.retain(
+        receipt = Afterwit.retain(
             self.client,
             self._id,
             content,
@@ -39,7 +39,8 @@ class Bank:
             tags=option("tags"),
             metadata=option("retain_metadata"),
             background=background,
-        ).operation_id
+        )
+        return str(receipt.operation_id or "")
 
     def retain_quickly(self, content: Content) -> None:
         """Wait until the words can be recalled, but not, as a plain retain does, for a model to read them."""
@@ -72,9 +73,9 @@ class Bank:
             query,
             context=option("reflect_context"),
             budget=self.options["budget"],
-            max_tokens=option("reflect_max_tokens", self.options["max_tokens"]),
+            max_tokens=option("reflect_max_tokens") or self.options["max_tokens"],
             tags=option("reflect_tags", option("recall_tags")),
-            tags_match=option("reflect_tags_match", self.options["recall_tags_match"]),
+            tags_match=option("reflect_tags_match") or self.options["recall_tags_match"],
             response_schema=option("reflect_response_schema"),
         )
         if answer.structured_output is not None:

@@ -1,8 +1,11 @@
 """Memory for LlamaIndex: automatic (`AfterwitMemory`), as tools (`AfterwitToolSpec`), or both."""
 
+from collections import deque
 from typing import Any, Self, Unpack
+from uuid import uuid4
+from weakref import WeakValueDictionary
 
-from pydantic import Field, PrivateAttr
+from pydantic import Field, PrivateAttr, field_serializer
 
 from afterwit.domain.errors import InvalidInput, SetupError
 from afterwit.integrations._chat import Chat
@@ -20,6 +23,11 @@ except ModuleNotFoundError as error:
 
 __all__ = ["AfterwitMemory", "AfterwitToolSpec", "create_afterwit_tools"]
 
+# A workflow that runs again on one Context passes its memory through JSON, where no client or key belongs.
+# The copy finds its bank here by a handle, and the newest to be saved are held until it has done so.
+_chats: WeakValueDictionary[str, Chat] = WeakValueDictionary()
+_saved: deque[Chat | None] = deque(maxlen=1024)
+
 
 class AfterwitToolSpec(BaseToolSpec):
     """`retain_memory`, `recall_memory` and `reflect_on_memory`, on one bank."""
@@ -27,7 +35,8 @@ class AfterwitToolSpec(BaseToolSpec):
     def __init__(self, **options: Unpack[ToolOptions]) -> None:
         tools = make_tools(("retain_memory", "recall_memory", "reflect_on_memory"), options)
         self.spec_functions = [tool.__name__ for tool in tools]
-        vars(self).update(zip(self.spec_functions, tools, strict=True))
+        for tool in tools:
+            setattr(self, tool.__name__, tool)
 
     def get_metadata_from_fn_name(self, fn_name: str, spec_functions: Any = None) -> ToolMetadata:
         # The default description would spend tokens on the whole Python signature.
@@ -45,8 +54,17 @@ class AfterwitMemory(BaseMemory):
 
     chat_history: list[ChatMessage] = Field(default_factory=list)
     chat_history_limit: int = 100
+    handle: str = Field(default_factory=lambda: uuid4().hex)
     _chat: Chat | None = PrivateAttr(None)
     _recalled: dict[str, str] = PrivateAttr(default_factory=dict)
+
+    def model_post_init(self, _: Any) -> None:
+        self._chat = _chats.get(self.handle)
+
+    @field_serializer("handle")
+    def _hold(self, handle: str) -> str:
+        _saved.append(self._chat)
+        return handle
 
     @classmethod
     def class_name(cls) -> str:
@@ -65,7 +83,7 @@ class AfterwitMemory(BaseMemory):
         if not isinstance(chat_history_limit, int) or chat_history_limit < 1:
             raise InvalidInput("chat_history_limit is a number of messages, at least 1")
         memory = cls(chat_history_limit=chat_history_limit)
-        memory._chat = Chat(resolve(ChatOptions, options | {"bank_id": bank_id}))
+        memory._chat = _chats[memory.handle] = Chat(resolve(ChatOptions, options | {"bank_id": bank_id}))
         memory.set(chat_history or [])
         return memory
 
@@ -118,7 +136,7 @@ class AfterwitMemory(BaseMemory):
 
     def _connected(self) -> Chat:
         if self._chat is None:
-            raise SetupError("this memory has no bank: make it with from_defaults or from_client, and pass it to run()")
+            raise SetupError("this memory has no bank: make it in this process, with from_defaults or from_client")
         return self._chat
 
 

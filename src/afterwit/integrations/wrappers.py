@@ -24,28 +24,28 @@ _ANTHROPIC: _Routes = {"/v1/messages": ("messages", MESSAGES), "/v1/messages?bet
 _OVERRIDES = "afterwit"
 
 
-def wrap_openai(client: C, **options: Unpack[ChatOptions]) -> C:
+def wrap_openai(sdk: C, /, **options: Unpack[ChatOptions]) -> C:
     """A copy of an `OpenAI` or `AsyncOpenAI` client whose chat completions and responses have memory.
 
     A call may override any option, as in `create(..., afterwit={"bank_id": "mira"})`.
     """
     import openai
 
-    if not isinstance(client, openai.OpenAI | openai.AsyncOpenAI):
-        raise InvalidInput(f"wrap_openai takes an OpenAI or AsyncOpenAI client, not {type(client).__name__}")
-    return _wrap(client, _OPENAI, options)  # type: ignore[no-any-return]
+    if not isinstance(sdk, openai.OpenAI | openai.AsyncOpenAI):
+        raise InvalidInput(f"wrap_openai takes an OpenAI or AsyncOpenAI client, not {type(sdk).__name__}")
+    return _wrap(sdk, _OPENAI, options)  # type: ignore[no-any-return]
 
 
-def wrap_anthropic(client: C, **options: Unpack[ChatOptions]) -> C:
+def wrap_anthropic(sdk: C, /, **options: Unpack[ChatOptions]) -> C:
     """A copy of an `Anthropic` or `AsyncAnthropic` client whose messages have memory. See `wrap_openai`."""
     try:
         from anthropic._base_client import BaseClient
     except ModuleNotFoundError as error:
         raise SetupError('the Anthropic SDK is not installed: pip install ".[anthropic]"') from error
     # Its Bedrock and Vertex clients have only this base in common with the others.
-    if not isinstance(client, BaseClient):
-        raise InvalidInput(f"wrap_anthropic takes an Anthropic or AsyncAnthropic client, not {type(client).__name__}")
-    return _wrap(client, _ANTHROPIC, options)  # type: ignore[no-any-return]
+    if not isinstance(sdk, BaseClient):
+        raise InvalidInput(f"wrap_anthropic takes an Anthropic or AsyncAnthropic client, not {type(sdk).__name__}")
+    return _wrap(sdk, _ANTHROPIC, options)  # type: ignore[no-any-return]
 
 
 def _wrap(client: Any, routes: _Routes, options: Mapping[str, Any]) -> Any:
