@@ -28,8 +28,7 @@ _PATH = re.compile(r"(?:[A-Za-z]:|~)?[\w./\\@-]++")
 
 
 def literal_mentions(text: str) -> Iterator[Mention]:
-    for match in _REDACTED.finditer(text):
-        yield Mention(*match.span(), NOT_A_NAME)
+    yield from (Mention(*match.span(), NOT_A_NAME) for match in _REDACTED.finditer(text))
     for match in _BACKTICKED.finditer(text):
         inner = match[1].removesuffix("()")
         if len(inner.split()) <= 3 and any(map(str.isalpha, inner)):
