@@ -9,7 +9,7 @@ from afterwit.domain.config import Budget
 from afterwit.domain.errors import InvalidInput
 from afterwit.domain.filters import TagMatch
 from afterwit.domain.memory import MemoryType
-from afterwit.server.wire.recall import RecallRequest, RecallResponse
+from afterwit.server.wire.recall import AcrossRequest, AcrossResponse, RecallRequest, RecallResponse
 from afterwit.server.wire.reflect import ReflectRequest, ReflectResponse
 
 
@@ -63,6 +63,22 @@ class Recalling(Resource[Mode]):
             trace=trace,
         )
         return self._connection.call(RecallResponse, "POST", bank_path(bank, "/memories/recall"), body)
+
+    @method
+    def recall_across(
+        self,
+        banks: Sequence[str],
+        query: str,
+        *,
+        budget: Budget = "mid",
+        max_tokens: int = 4096,
+        tags: Sequence[str] | None = None,
+        tags_match: TagMatch = "any",
+    ) -> AcrossResponse:
+        """As `recall`, over several banks within one token budget. Each result has its `bank_id`."""
+        scope = {"bank_ids": banks, "tags": tags, "tags_match": tags_match}
+        body = checked(AcrossRequest, query=query, budget=budget, max_tokens=max_tokens, **scope)
+        return self._connection.call(AcrossResponse, "POST", "/v1/default/recall", body)
 
     @method
     def reflect(
