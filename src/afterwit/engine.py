@@ -19,7 +19,7 @@ from afterwit.learn.refresher import Refresher
 from afterwit.llm.models import Models
 from afterwit.recall.recaller import Recaller
 from afterwit.reflect.reflector import Reflector
-from afterwit.retain import enrich, pending
+from afterwit.retain import enrich, files, pending
 from afterwit.retain.edit import Editor
 from afterwit.retain.retainer import Retainer
 from afterwit.store import webhooks
@@ -40,6 +40,7 @@ class Engine:
         self.models = Models(self.store, settings)
         self.indexes = Indexes(self.store, settings.index_megabytes << 20, settings.large_bank_memories)
         self.retainer = Retainer(self.store, self.encoders, settings)
+        self.files = files.FileRetainer(self.store, self.retainer)
         self.editor = Editor(self.store, self.encoders, settings)
         self.recaller = Recaller(self.store, self.indexes, self.encoders, settings.recall_deadline_seconds)
         self.reflector = Reflector(self.recaller, self.encoders, self.models)
@@ -49,6 +50,7 @@ class Engine:
         handlers = {
             **self.mover.handlers,
             "retain": self.retainer.run,
+            files.JOB: self.files.run,
             webhooks.DELIVERY: partial(deliver, settings),
             pending.CONSOLIDATE: Consolidator(self.indexes, self.encoders, self.models).run,
             pending.REFRESH: self.refresher.run,

@@ -11,11 +11,9 @@ from pathlib import Path
 
 from afterwit.domain import limits
 from afterwit.domain.errors import InvalidInput
+from afterwit.retain.convert import format_of, to_text
 from afterwit.text.clean import clean
 
-_PROSE = "adoc csv eml htm html json jsonl log markdown md mdx ndjson org rst srt tex text tsv txt vtt xml"
-_CODE = "c cc cfg cpp cs css go h ini java js jsx kt lua php py r rb rs scala sh sql swift toml ts tsx yaml yml"
-TEXT_SUFFIXES = frozenset(f".{suffix}" for suffix in f"{_PROSE} {_CODE}".split())
 _GENERATED = {"node_modules", "__pycache__"}
 _PATH_LIKE = re.compile(
     r"""^(?:[~.]{0,2}[/\\]|[a-z]:[/\\])  # begins like a path
@@ -25,9 +23,6 @@ _PATH_LIKE = re.compile(
     re.IGNORECASE | re.VERBOSE,
 )
 _LONGEST_PATH = 4096
-# Left to choose among all encodings, the library reads short Western text as Baltic or Chinese.
-_ENCODINGS = ["utf_8", "cp1252", "utf_16", "utf_32"]
-_MOST_NULS = 0.1
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,7 +39,7 @@ class Source:
         if self.text is not None:
             return self.text
         data = self.path.read_bytes() if self.path else sys.stdin.buffer.read()
-        return _decoded(data, encoding)
+        return to_text(data, (self.path and format_of(self.path.name)) or "text", encoding)
 
 
 @dataclass(slots=True)
@@ -133,18 +128,4 @@ def _reason_to_skip(path: Path) -> str | None:
         return "a link"
     if path.is_dir():
         return "generated" if path.name in _GENERATED else None
-    return None if path.is_file() and path.suffix.lower() in TEXT_SUFFIXES else "not a known kind of text file"
-
-
-def _decoded(data: bytes, encoding: str | None) -> str:
-    from charset_normalizer import from_bytes
-
-    if encoding:
-        try:
-            return data.decode(encoding, errors="replace")
-        except (UnicodeError, LookupError) as error:
-            raise InvalidInput(f"cannot be read as {encoding}: {error}") from None
-    match = from_bytes(data, cp_isolation=_ENCODINGS, preemptive_behaviour=False).best()
-    if match is None or str(match).count("\0") > _MOST_NULS * len(str(match)):
-        raise InvalidInput("binary, or text that needs --encoding")
-    return str(match)
+    return None if path.is_file() and format_of(path.name) else "not a known kind of text file"

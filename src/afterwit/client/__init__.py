@@ -12,6 +12,7 @@ from afterwit.client.directives import Directives
 from afterwit.client.documents import Chunks, Documents
 from afterwit.client.entities import Entities
 from afterwit.client.extraction import Extraction
+from afterwit.client.files import Files
 from afterwit.client.forget import Forgetting
 from afterwit.client.memories import Memories
 from afterwit.client.mental_models import MentalModels
@@ -46,6 +47,7 @@ class _Client(Retaining[Mode], Recalling[Mode], Forgetting[Mode]):
         super().__init__(connect(location, api_key, timeout, settings), self._awaited)
         self.banks: Banks[Mode] = Banks(self._connection, self._awaited)
         self.documents: Documents[Mode] = Documents(self._connection, self._awaited)
+        self.files: Files[Mode] = Files(self._connection, self._awaited)
         self.chunks: Chunks[Mode] = Chunks(self._connection, self._awaited)
         self.memories: Memories[Mode] = Memories(self._connection, self._awaited)
         self.observations: Observations[Mode] = Observations(self._connection, self._awaited)

@@ -55,7 +55,7 @@ class Retaining(Resource[Mode]):
         background: bool = False,
         operation_id: str | None = None,
     ) -> RetainResponse:
-        """Store text, or a list of chat messages. The bank is made if need be.
+        """Store text, or a list of chat messages, or a list of text, image and file blocks. The bank is made if need be.
 
         A known `document_id` replaces that document, or with `append` extends it. `timestamp` is when the words
         were said: now by default, or "unset" for timeless text. With `background`, the call returns an
@@ -121,7 +121,8 @@ def _wire_item(item: str | Item) -> Json:
     fields: Json = {"content": item} if isinstance(item, str) else dict(item)
     if unknown := fields.keys() - Item.__annotations__.keys():
         raise InvalidInput(f"unknown field in an item: {', '.join(sorted(map(str, unknown)))}")
-    fields["content"] = content_text(fields.get("content"))
+    content = fields.get("content")
+    fields["content"] = list(content or ()) if _has_attachment(content) else content_text(content)
     if isinstance(entities := fields.get("entities"), list | tuple):
         fields["entities"] = [{"text": each} if isinstance(each, str) else each for each in entities]
     if fields.pop("append", False):
@@ -130,6 +131,13 @@ def _wire_item(item: str | Item) -> Json:
         # The contract would merge items without an id into one document, to be replaced or deleted as one.
         fields["document_id"] = str(uuid.uuid4())
     return given(**fields)
+
+
+def _has_attachment(content: object) -> bool:
+    blocks = content if isinstance(content, list | tuple) else ()
+    return any(
+        isinstance(each, Mapping) and each.get("type") in ("image", "file") and "source" in each for each in blocks
+    )
 
 
 def content_text(content: object) -> str:

@@ -1,8 +1,9 @@
 """Documents, their chunks, and the items that callers retain into them."""
 
+import re
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Any
+from typing import Any, Literal
 
 from afterwit.domain.memory import MemoryType, ScopeRule
 from afterwit.domain.time import now
@@ -23,6 +24,30 @@ class GivenFact:
     occurred_end: datetime | None = None
 
 
+ATTACHMENT_ID_LENGTH = 16
+_PLACEHOLDER = re.compile(r"\[(?:image|file) ([0-9a-f]{16})\b")
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Attachment:
+    kind: Literal["image", "file"]
+    media_type: str
+    filename: str
+    hash: str
+    hex: str = field(repr=False)
+    """Its bytes, in a form that a queued job can hold and in which no name can seem to occur."""
+    end: int = 0
+    """Where its placeholder ends in the content as it was sent."""
+
+    @property
+    def placeholder(self) -> str:
+        return f"[{self.kind} {self.hash[:ATTACHMENT_ID_LENGTH]} {self.filename}".rstrip() + "]"
+
+
+def attachment_ids(text: str) -> set[str]:
+    return set(_PLACEHOLDER.findall(text))
+
+
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Item:
     content: str
@@ -39,6 +64,7 @@ class Item:
     expires_at: datetime | None = None
     facts: tuple[GivenFact, ...] = ()
     """What the caller extracted from the content. A model is then not asked."""
+    attachments: tuple[Attachment, ...] = ()
 
 
 @dataclass(slots=True, kw_only=True)

@@ -74,7 +74,7 @@ def _forget(db: Write, target: Target, samples: int) -> Receipt:
     before = documents.ids(db)
 
     selects = partial(_selects, set(target.tags), {each.document_id for each in chunks}, names)
-    tally = Counter(queued_items=withdraw.drop_queued_items(db, selects))
+    tally = Counter(queued_items=withdraw.drop_queued_items(db, selects, by_text=names is not None))
     tally += withdraw.delete_documents(db, {*target.document_ids, *(names.documents(db) if names else ())})
     tally += source.erase(db, list(memories.by_number(db, {each.number for each in doomed}).values()), chunks, names)
     if names:

@@ -9,7 +9,7 @@ from afterwit.domain.document import Chunk, Document
 from afterwit.domain.memory import Memory
 from afterwit.domain.time import now
 from afterwit.forget.names import Names
-from afterwit.retain import withdraw
+from afterwit.retain import attachments, withdraw
 from afterwit.retain.withdraw import Tally
 from afterwit.store import documents, memories
 from afterwit.store.session import Write
@@ -36,6 +36,7 @@ def erase(db: Write, doomed: Sequence[Memory], whole: Sequence[Chunk], names: Na
 
 def _tidy(db: Write, document_ids: set[str]) -> Tally:
     touched = documents.find(db, document_ids)
+    attachments.after_erasure(db, touched.keys())
     left = defaultdict(list)
     for memory in memories.of_documents(db, touched.keys()):
         left[memory.document_id].append(memory)

@@ -3,7 +3,7 @@
 from afterwit.domain.errors import Conflict, NotFound
 from afterwit.domain.operation import UNFINISHED, Operation
 from afterwit.domain.time import now
-from afterwit.store import operations
+from afterwit.store import files, operations
 from afterwit.store.session import Write
 
 
@@ -30,6 +30,7 @@ def retry(db: Write, operation_id: str) -> None:
 def delete(db: Write, operation_id: str) -> None:
     if any(job.status in UNFINISHED for job in _jobs(db, operation_id)):
         raise Conflict(f"Operation {operation_id} has not finished; cancel it first")
+    files.discard_upload(db, operation_id)
     operations.remove(db, operation_id)
 
 

@@ -18,13 +18,13 @@ from afterwit.domain.settings import Settings
 from afterwit.encoders.models import Encoders
 from afterwit.events import outbox
 from afterwit.jobs.job import Job
-from afterwit.retain import enrich, pending
+from afterwit.retain import attachments, enrich, pending
 from afterwit.retain.defense import Screened, screen_items
 from afterwit.retain.draft import Draft, NewMemory, read_items, with_document_ids
 from afterwit.retain.given import Given, read_given, write_given
 from afterwit.retain.resolve import known_keys, prepare
 from afterwit.retain.write import Changes, write
-from afterwit.store import documents, history, memories, operations
+from afterwit.store import documents, files, history, memories, operations
 from afterwit.store.database import Store
 from afterwit.store.session import Write
 from afterwit.text.secrets import masked
@@ -58,7 +58,7 @@ class Retainer:
         The exception is an item that Memory Defense blocks: it is left out, and the receipt says so.
         """
         deadline = time.monotonic() + self._wait_seconds
-        screened = screen_items(bank.config, with_document_ids(bank, items))
+        screened = _screen(bank, items)
         if screened.report():
             with self._store.write(bank) as db:
                 self._tell_of_defense(db, screened, None)
@@ -81,13 +81,12 @@ class Retainer:
         named = Counter(item.document_id for item in items if item.document_id)
         if repeated := [document_id for document_id, count in named.items() if count > 1]:
             raise InvalidInput(f"an async retain cannot name a document twice: {masked(bank.config, repeated[0])!r}")
-        screened = screen_items(bank.config, with_document_ids(bank, items))
+        screened = _screen(bank, items)
         subject = None if screened.violations else _sole_document(items)
         with self._store.write(bank) as db:
             if operation_id and _is_repeat(db, operation_id):
                 return operation_id
-            if operations.is_longer_than(db, "retain", self._most_queued - 1):
-                raise Overloaded(f"this bank already has {self._most_queued:,} retains waiting; try again shortly")
+            self.require_room(db)
             parent = Operation(type="batch_retain", subject=subject, result={"items_count": len(items)})
             parent.result |= screened.report()
             parent.id = operation_id or parent.id
@@ -102,15 +101,26 @@ class Retainer:
                 operations.add(db, child)
         return parent.id
 
+    def require_room(self, db: Write) -> None:
+        if operations.is_longer_than(db, "retain", self._most_queued - 1):
+            raise Overloaded(f"this bank already has {self._most_queued:,} retains waiting; try again shortly")
+
     def run(self, job: Job) -> None:
         if blocked := job.payload.get("blocked"):
             raise InvalidInput(blocked)
-        # The policy may have been tightened since the job was queued.
-        screened = screen_items(job.bank.config, ITEMS.validate_python(job.payload.get("items", [])))
+        self.complete(job, ITEMS.validate_python(job.payload.get("items", [])))
+
+    def complete(self, job: Job, items: Sequence[Item]) -> None:
+        # The policy may have been tightened since the job was queued, and an upload's text is only now known.
+        screened = screen_items(job.bank.config, items)
+        if screened.report():
+            with job.write() as db:
+                job.operation.result |= screened.report()
+                self._tell_of_defense(db, screened, job.operation.parent or job.operation.id)
         screened.enforce()
         drafts, given = self._draft(job.bank, screened.items)
         with job.complete() as db:
-            job.operation.result |= screened.report()
+            files.discard_upload(db, job.operation.id)
             job.operation.result["unit_ids_count"] = len(self._write(db, drafts, given, job.operation.parent)[0])
 
     def enrich(self, bank: Bank) -> str | None:
@@ -154,6 +164,7 @@ class Retainer:
         self, db: Write, drafts: list[Draft], given: list[Given], parent: str | None
     ) -> tuple[list[Memory], str | None]:
         changes = write(db, drafts, partial(self._prepare, set()))
+        attachments.store(db, drafts, {document.id for document in changes.changed_documents})
         added = [new.memory for new in changes.added]
         pending.offer(db, [each for each in added if not (self._extracts and enrich.is_wanted(db.bank.config, each))])
         added += write_given(db, drafts, given) if given else []
@@ -182,6 +193,10 @@ class Retainer:
     def _prepare(self, known: set[str], fresh: list[NewMemory]) -> None:
         if fresh:
             prepare(self._encoders.embedder, fresh, known)
+
+
+def _screen(bank: Bank, items: Sequence[Item]) -> Screened:
+    return screen_items(bank.config, with_document_ids(bank, list(map(attachments.with_text, items))))
 
 
 def _is_repeat(db: Write, operation_id: str) -> bool:

@@ -5,15 +5,19 @@ What depended on the memory goes in the same transaction, and is queued to be re
 
 from collections import Counter
 from collections.abc import Callable, Collection, Sequence
+from contextlib import suppress
 from typing import Any
 
+from afterwit.domain.errors import InvalidInput, SetupError
 from afterwit.domain.history import DocumentEvent
 from afterwit.domain.memory import EVIDENCE, Memory
+from afterwit.domain.operation import Operation
 from afterwit.domain.time import now
-from afterwit.retain import pending, supersede
+from afterwit.retain import convert, pending, supersede
 from afterwit.store import (
     documents,
     entities,
+    files,
     history,
     links,
     memories,
@@ -112,6 +116,7 @@ def delete_documents(db: Write, ids: Collection[str], *, with_queued: bool = Tru
     tally["documents"] = len(documents.find(db, ids))
     if with_queued:
         tally["queued_items"] = drop_queued_items(db, lambda item: item["document_id"] in ids)
+    files.detach(db, ids)
     documents.remove(db, ids)
     operations.forget_subjects(db, ids)
     spend.forget_documents(db, ids)
@@ -119,16 +124,21 @@ def delete_documents(db: Write, ids: Collection[str], *, with_queued: bool = Tru
     return tally
 
 
-def drop_queued_items(db: Write, is_doomed: Callable[[dict[str, Any]], bool]) -> int:
-    """Take items out of retains that have not run, or they would bring the text back."""
+def drop_queued_items(db: Write, is_doomed: Callable[[dict[str, Any]], bool], *, by_text: bool = False) -> int:
+    """Take items out of retains that have not run, or they would bring the text back.
+
+    `by_text` has waiting uploads converted, which is slow, so that `is_doomed` sees their words too.
+    """
     dropped: list[dict[str, Any]] = []
     for job in operations.unfinished_retains(db):
         kept: list[dict[str, Any]] = []
         items = (job.payload or {}).get("items", [])
+        uploaded = _uploaded_text(db, job) if by_text else {}
         for item in items:
-            (dropped if is_doomed(item) else kept).append(item)
+            (dropped if is_doomed(item | uploaded) else kept).append(item)
         if len(kept) < len(items):
             db.erased = True
+            files.discard_upload(db, job.id)
             operations.change(db, job, payload={"items": kept})
             if job.status == "processing":
                 # Its worker holds the old items. Without the lease it cannot commit them.
@@ -136,6 +146,13 @@ def drop_queued_items(db: Write, is_doomed: Callable[[dict[str, Any]], bool]) ->
     if ids := {item["document_id"] for item in dropped}:
         operations.forget_subjects(db, ids - documents.find(db, ids).keys())
     return len(dropped)
+
+
+def _uploaded_text(db: Write, job: Operation) -> dict[str, str]:
+    with suppress(InvalidInput, SetupError):
+        if file := files.find(db, job.id):
+            return {"content": convert.to_text(file.bytes, file.media_type, (job.payload or {}).get("encoding"))}
+    return {}
 
 
 def clear(db: Write, memory_type: str | None) -> int:

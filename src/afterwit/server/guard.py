@@ -14,6 +14,7 @@ from afterwit.server.hosts import foreign_header, host_name, is_loopback
 OPEN_PATHS = {"/health", "/health/ready", "/health/live", "/version", "/v1/version", "/metrics"}
 # By the last parts of a bank's route. An archive gets a little more than its own limit, for the form around it.
 _UPLOAD_BYTES = dict.fromkeys(("transfer/import", "document-transfer"), limits.ARCHIVE_BYTES + (1 << 20))
+_UPLOAD_BYTES["files/retain"] = limits.FILE_BYTES + (1 << 20)
 
 
 class Guard:

@@ -5,19 +5,24 @@ from collections.abc import Collection
 from dataclasses import dataclass, field
 from datetime import datetime
 
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, func, select
 
+from afterwit.domain.document import ATTACHMENT_ID_LENGTH
 from afterwit.domain.errors import NotFound
 from afterwit.domain.operation import UNFINISHED
 from afterwit.domain.time import now
 from afterwit.store.schema import files, operations
-from afterwit.store.session import Session, Write, as_row, columns
+from afterwit.store.session import Condition, Session, Write, as_row, columns
 
 EXPORT = "export"
 """An archive of the bank. It holds the bank's text, so it goes when any of that does."""
 IMPORT = "import"
 """An archive that waits to be imported. Its key is its operation's id."""
 ARCHIVES = (EXPORT, IMPORT)
+UPLOAD = "upload"
+"""A file that waits to become text. Its key is its operation's id, and its media type is the name of its format."""
+ATTACHMENTS = ("image", "file")
+"""These belong to a document. A key is the SHA-256 of the bytes, a dot, and something unique."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -63,3 +68,51 @@ def remove_archives(db: Write) -> None:
 def banks_holding(connection: Connection, kind: str, before: datetime) -> list[int]:
     query = select(files.c.bank).where(files.c.kind == kind, files.c.created_at < before).limit(1000)
     return list(set(connection.execute(query).scalars()))
+
+
+def discard_upload(db: Write, operation_id: str) -> None:
+    if db.delete(files, files.c.key == operation_id, files.c.kind == UPLOAD):
+        db.erased = True
+
+
+@dataclass(frozen=True, slots=True)
+class Attached:
+    key: str
+    kind: str
+    filename: str
+    media_type: str
+    document_id: str
+    size: int
+
+    @property
+    def hash(self) -> str:
+        return self.key.partition(".")[0]
+
+    @property
+    def id(self) -> str:
+        return self.key[:ATTACHMENT_ID_LENGTH]
+
+
+def attached(db: Session, document_ids: Collection[str]) -> list[Attached]:
+    if not document_ids:
+        return []
+    labels = (files.c[name] for name in ("key", "kind", "filename", "media_type", "document_id"))
+    query = select(*labels, func.length(files.c.bytes)).where(db.owns(files), *_of_documents(db, document_ids))
+    return [Attached(*row) for row in db.run(query.order_by(files.c.created_at, files.c.key))]
+
+
+def attachment(db: Session, attachment_id: str) -> File:
+    same = func.substr(files.c.key, 1, ATTACHMENT_ID_LENGTH) == attachment_id
+    key = db.run(select(files.c.key).where(db.owns(files), files.c.kind.in_(ATTACHMENTS), same).limit(1)).scalar()
+    if file := key and find(db, key):
+        return file
+    raise NotFound("Attachment not found")
+
+
+def detach(db: Write, document_ids: Collection[str]) -> None:
+    if document_ids and db.delete(files, *_of_documents(db, document_ids)):
+        db.erased = True
+
+
+def _of_documents(db: Session, ids: Collection[str]) -> tuple[Condition, ...]:
+    return files.c.document_id.is_not(None), db.among(files.c.document_id, ids)

@@ -55,6 +55,8 @@ def settle_conflicts(contents: Contents, clashing: Collection[str], rule: Litera
         for column in ["id"] if table == "documents" else columns:
             for row in contents.rows[table]:
                 row[column] = fresh.get(row[column], row[column])
+    for row in contents.rows["files"]:
+        row["key"] = f"{row['key'].partition('.')[0]}.{uuid.uuid4().hex}"
     return {"remapped_document_ids": fresh}
 
 

@@ -20,8 +20,8 @@ from afterwit.server.rest.common import (
     page_fields,
     time_range,
 )
+from afterwit.server.rest.views import Attachments, parse_chunk_id
 from afterwit.server.rest.views import chunk_id as make_chunk_id
-from afterwit.server.rest.views import parse_chunk_id
 from afterwit.server.wire.common import Done, Page
 from afterwit.server.wire.documents import (
     ChunkDetail,
@@ -69,7 +69,9 @@ def list_documents(
 def list_chunks(bank: InBank, document_id: str, paging: Paged) -> Page[ChunkDetail]:
     with bank.read() as db:
         found = documents.chunk_page(db, documents.get(db, document_id).id, paging)
-    return Page[ChunkDetail](items=[_chunk(bank.bank_id, each) for each in found.items], **page_fields(found, paging))
+        attached = Attachments(db, [document_id])
+    items = [_chunk(bank.bank_id, each, attached) for each in found.items]
+    return Page[ChunkDetail](items=items, **page_fields(found, paging))
 
 
 @router.get(DOCUMENT)
@@ -82,6 +84,7 @@ def get_document(bank: InBank, document_id: str) -> DocumentDetail:
             original_text=documents.text_of(db, document_id),
             nodes_by_fact_type={name: counts[name] for name in MEMORY_TYPES},
             observation_scopes=document.observation_scopes,
+            attachments=Attachments(db, [document_id]).of(document_id),
         )
 
 
@@ -111,7 +114,7 @@ def get_chunk(caller: Caller, chunk_id: str) -> ChunkDetail:
     if (bank := caller.banks.find(bank_id)) is None:
         raise NotFound("Chunk not found")
     with caller.engine.store.read(bank) as db:
-        return _chunk(bank_id, documents.chunk_at(db, document_id, position))
+        return _chunk(bank_id, documents.chunk_at(db, document_id, position), Attachments(db, [document_id]))
 
 
 def _summary(bank_id: str, document: Document, counts: Counter[str]) -> dict[str, Any]:
@@ -129,7 +132,7 @@ def _summary(bank_id: str, document: Document, counts: Counter[str]) -> dict[str
     }
 
 
-def _chunk(bank_id: str, chunk: Chunk) -> ChunkDetail:
+def _chunk(bank_id: str, chunk: Chunk, attached: Attachments) -> ChunkDetail:
     return ChunkDetail(
         chunk_id=make_chunk_id(bank_id, chunk.document_id, chunk.position),
         document_id=chunk.document_id,
@@ -137,4 +140,5 @@ def _chunk(bank_id: str, chunk: Chunk) -> ChunkDetail:
         chunk_index=chunk.position,
         chunk_text=chunk.text,
         created_at=chunk.created_at,
+        attachments=attached.of(chunk.document_id, chunk.text),
     )

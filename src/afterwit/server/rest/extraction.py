@@ -8,6 +8,7 @@ from afterwit.learn import prompt as consolidation
 from afterwit.llm.models import probe
 from afterwit.reflect import prompt as reflection
 from afterwit.reflect.question import Question
+from afterwit.retain.attachments import with_text
 from afterwit.server.rest.common import InBank, in_own_threads, new_router, only_reads
 from afterwit.server.wire.common import Usage
 from afterwit.server.wire.extraction import (
@@ -36,7 +37,7 @@ def dry_run_extract(access: InBank, request: DryRunRequest) -> DryRun:
     overrides = request.model_dump(exclude_none=True, exclude=content)
     # The request's own settings come last, after the strategy's.
     config = bank.config.for_strategy(request.strategy).with_overrides(overrides)
-    item = RetainItem(**request.model_dump(include=content)).item()
+    item = with_text(RetainItem(**request.model_dump(include=content)).item())
     chunks, tokens = access.engine.extractor.dry_run(replace(bank, config=config), item)
     facts = [
         DryRunFact(

@@ -47,7 +47,7 @@ async def version(caller: Caller, request: Request) -> Json:
         "worker": settings.worker_enabled,
         "bank_config_api": True,
         "bank_llm_health": True,
-        "file_upload_api": False,
+        "file_upload_api": True,
         "document_export_api": True,
         "document_import_api": True,
         "audit_log": settings.bank_defaults.audit_log_enabled,

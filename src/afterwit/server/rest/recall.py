@@ -8,7 +8,7 @@ from afterwit.domain.time import Period, now, parse_time
 from afterwit.recall.query import Floors, Query, Result
 from afterwit.recall.sources import source_chunks, source_facts
 from afterwit.server.rest.common import BANK, Caller, InBank, new_router, only_reads
-from afterwit.server.rest.views import MemoryViews, chunk_id
+from afterwit.server.rest.views import Attachments, MemoryViews, chunk_id
 from afterwit.server.wire.recall import (
     AcrossRequest,
     AcrossResponse,
@@ -107,7 +107,10 @@ def _add_source_facts(
 
 def _chunks(db: Session, leading: list[Memory], max_tokens: int) -> dict[str, RecalledChunk]:
     chunks = {}
-    for chunk, truncated in source_chunks(db, leading, max_tokens):
+    found = list(source_chunks(db, leading, max_tokens))
+    attached = Attachments(db, (chunk.document_id for chunk, _ in found))
+    for chunk, truncated in found:
         key = chunk_id(db.bank.id, chunk.document_id, chunk.position)
         chunks[key] = RecalledChunk(id=key, text=chunk.text, chunk_index=chunk.position, truncated=truncated)
+        chunks[key].attachments = attached.of(chunk.document_id, chunk.text)
     return chunks

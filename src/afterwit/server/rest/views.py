@@ -1,16 +1,37 @@
 """Memories in the contract's shapes."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from typing import Any
+from urllib.parse import quote
 
+from afterwit.domain.document import attachment_ids
 from afterwit.domain.errors import NotFound
 from afterwit.domain.memory import EVIDENCE, Memory
+from afterwit.server.wire.files import AttachmentRef
 from afterwit.server.wire.memories import MemoryDetail, MemoryRow, ObservationChange, Quote
 from afterwit.server.wire.recall import CitedMemory
-from afterwit.store import documents, entities, links, memories, observations
+from afterwit.store import documents, entities, files, links, memories, observations
 from afterwit.store.session import Session
 
 _NAMING_SOURCES = 8
+
+
+class Attachments:
+    """Those of some documents. A passage or a chunk lists the ones whose placeholders it holds."""
+
+    def __init__(self, db: Session, document_ids: Iterable[str]) -> None:
+        self._by_document: dict[str | None, list[AttachmentRef]] = defaultdict(list)
+        for each in files.attached(db, set(document_ids)):
+            url = f"/v1/default/banks/{quote(db.bank.id, safe='')}/attachments/{quote(each.id, safe='')}"
+            labels = {"kind": each.kind, "media_type": each.media_type, "filename": each.filename or None}
+            reference = AttachmentRef(id=each.id, hash=each.hash, byte_size=each.size, url=url, **labels)
+            self._by_document[each.document_id].append(reference)
+
+    def of(self, document_id: str | None, text: str | None = None) -> list[AttachmentRef] | None:
+        own = self._by_document.get(document_id, [])
+        shown = attachment_ids(text) if own and text is not None else None
+        return [each for each in own if shown is None or each.id in shown] or None
 
 
 class MemoryViews:
@@ -19,6 +40,7 @@ class MemoryViews:
     def __init__(self, db: Session, found: Sequence[Memory], *, named: bool = True, scoped: bool = False) -> None:
         self._bank_id = db.bank.id
         self._places = documents.chunk_places(db, {memory.chunk for memory in found if memory.chunk})
+        self._attachments = Attachments(db, (x.document_id for x in found if x.document_id and attachment_ids(x.text)))
         self.names = _names(db, found, scoped) if named else {}
 
     def cited(self, memory: Memory) -> dict[str, Any]:
@@ -35,6 +57,7 @@ class MemoryViews:
             "chunk_id": chunk_id(self._bank_id, str(memory.document_id), place[0]) if place else None,
             "tags": memory.tags,
             "metadata": memory.metadata,
+            "attachments": self._attachments.of(memory.document_id, memory.text),
             "superseded_at": memory.superseded_at,
             "proof_count": memory.proof_count,
         }

@@ -3,6 +3,7 @@
 from typing import Literal
 
 from afterwit.server.wire.common import Done, Json, Page, Scopes, Shape, TagList, Time
+from afterwit.server.wire.files import AttachmentRef
 
 
 class DocumentSummary(Shape):
@@ -30,7 +31,7 @@ class DocumentDetail(DocumentSummary):
     original_text: str | None
     nodes_by_fact_type: dict[str, int]
     observation_scopes: Scopes | None = None
-    attachments: list[Json] | None = None
+    attachments: list[AttachmentRef] | None = None
 
 
 class DocumentUpdate(Shape):
@@ -50,4 +51,4 @@ class ChunkDetail(Shape):
     chunk_index: int
     chunk_text: str
     created_at: Time
-    attachments: list[Json] | None = None
+    attachments: list[AttachmentRef] | None = None

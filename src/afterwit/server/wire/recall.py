@@ -7,6 +7,7 @@ from pydantic import Field, field_validator, model_validator
 from afterwit.domain import limits
 from afterwit.domain.config import Budget
 from afterwit.server.wire.common import GivenTime, Json, Scoped, Shape, Time, TokenBudget
+from afterwit.server.wire.files import AttachmentRef
 
 
 class EntityOptions(Shape):
@@ -93,7 +94,7 @@ class CitedMemory(Shape):
     chunk_id: str | None = None
     tags: list[str] = []
     metadata: dict[str, str] = {}
-    attachments: list[Json] | None = None
+    attachments: list[AttachmentRef] | None = None
     superseded_at: Time | None = None
     """Afterwit's addition: since when it has been outdated."""
     proof_count: int = 1
@@ -116,7 +117,7 @@ class RecalledChunk(Shape):
     text: str
     chunk_index: int
     truncated: bool = False
-    attachments: list[Json] | None = None
+    attachments: list[AttachmentRef] | None = None
 
 
 class RecallResponse(Shape):

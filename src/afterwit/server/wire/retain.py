@@ -1,16 +1,18 @@
 """Retain."""
 
+from dataclasses import replace
 from datetime import datetime
 from typing import Annotated, Any, Literal, Self
 from uuid import UUID
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import ConfigDict, Field, PlainValidator, TypeAdapter, field_validator, model_validator
 
 from afterwit.domain import limits
 from afterwit.domain.defense import Violation
-from afterwit.domain.document import GivenEntity, GivenFact, Item
+from afterwit.domain.document import Attachment, GivenEntity, GivenFact, Item
 from afterwit.domain.time import now
 from afterwit.server.wire.common import GivenTime, Scopes, Shape, TagList, Usage, checked_time
+from afterwit.server.wire.files import Block, TextBlock
 
 EntityName = Annotated[str, Field(max_length=limits.ENTITY_CHARACTERS)]
 
@@ -42,22 +44,43 @@ class FactInput(Shape):
         return GivenFact(**self.model_dump(exclude={"entities"}), entities=tuple(self.entities))
 
 
+_TEXT: TypeAdapter[str] = TypeAdapter(Annotated[str, Field(max_length=limits.ITEM_CHARACTERS)])
+_BLOCKS = TypeAdapter(list[Block])
+
+
+def _content(given: object) -> str | list[Block]:
+    if isinstance(given, list):
+        blocks = _BLOCKS.validate_python([{"type": "text"} | x if isinstance(x, dict) else x for x in given])
+        texts = [block.text for block in blocks if isinstance(block, TextBlock)]
+        if len(blocks) - len(texts) > limits.ATTACHMENTS:
+            raise ValueError(f"an item holds at most {limits.ATTACHMENTS} images and files")
+        if len(texts) < len(blocks):
+            return blocks
+        given = "\n\n".join(texts)
+    if not (text := _TEXT.validate_python(given)).strip():
+        raise ValueError("content cannot be empty")
+    return text
+
+
+def _laid_out(content: str | list[Block]) -> tuple[str, tuple[Attachment, ...]]:
+    if isinstance(content, str):
+        return content, ()
+    parts, attachments, start = [], [], 0
+    for block in content:
+        if isinstance(block, TextBlock):
+            parts.append(block.text)
+        else:
+            parts.append((attachment := block.attachment()).placeholder)
+            attachments.append(replace(attachment, end=start + len(parts[-1])))
+        start += len(parts[-1]) + 2
+    return "\n\n".join(parts), tuple(attachments)
+
+
 class Content(Shape):
-    content: str = Field(max_length=limits.ITEM_CHARACTERS, description="Text, or a list of text blocks.")
+    content: Annotated[str | list[Block], PlainValidator(_content, json_schema_input_type=str | list[Block])]
     timestamp: datetime | Literal["unset"] | None = None
     context: str | None = Field(None, max_length=limits.CONTEXT_CHARACTERS)
     strategy: str | None = Field(None, max_length=limits.TAG_CHARACTERS)
-
-    @field_validator("content", mode="before")
-    @classmethod
-    def _text(cls, content: Any) -> Any:
-        if isinstance(content, list):
-            if not all(isinstance(block, dict) and isinstance(block.get("text"), str) for block in content):
-                raise ValueError("only text blocks can be retained; images and files are not supported")
-            content = "\n\n".join(block["text"] for block in content)
-        if isinstance(content, str) and not content.strip():
-            raise ValueError("content cannot be empty")
-        return content
 
     @field_validator("timestamp", mode="before")
     @classmethod
@@ -88,8 +111,10 @@ class RetainItem(Content):
         return metadata
 
     def item(self, shared_tags: list[str] | None = None) -> Item:
+        content, attachments = _laid_out(self.content)
         return Item(
-            content=self.content,
+            content=content,
+            attachments=attachments,
             document_id=self.document_id or None,
             timestamp=None if self.timestamp == "unset" else self.timestamp or now(),
             context=self.context or None,
@@ -110,6 +135,26 @@ class RetainRequest(Shape):
     background: bool = Field(False, alias="async")
     document_tags: TagList | None = None
     operation_id: UUID | None = None
+
+
+class FileOptions(RetainItem):
+    """An item whose content is a file. The form has no place to report an ignored field, so one is refused."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    content: Literal[""] = ""
+    encoding: str | None = Field(None, max_length=64)
+    """Afterwit's addition, for text that is in neither Unicode nor Windows-1252."""
+    parser: Literal["markitdown"] | list[Literal["markitdown"]] | None = None
+
+
+class FileRetainRequest(Shape):
+    model_config = ConfigDict(extra="forbid")
+
+    files_metadata: list[FileOptions] | None = None
+    document_tags: TagList | None = None
+    parser: Literal["markitdown"] | list[Literal["markitdown"]] | None = None
+    background: Literal[True] = Field(True, alias="async")
 
 
 class ExtractionReport(Shape):

@@ -1,0 +1,58 @@
+"""The images and files among an item's content blocks. Each leaves a placeholder in the text, which names it."""
+
+import uuid
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+
+from afterwit.domain import limits
+from afterwit.domain.document import Attachment, Item, attachment_ids
+from afterwit.domain.errors import InvalidInput, SetupError, TooLarge
+from afterwit.retain import convert
+from afterwit.retain.draft import Draft
+from afterwit.store import documents, files
+from afterwit.store.files import File
+from afterwit.store.session import Write
+
+
+def with_text(item: Item) -> Item:
+    """Put each convertible file's text after its placeholder."""
+    if not item.attachments:
+        return item
+    parts, start, length = [], 0, len(item.content)
+    for each in item.attachments:
+        parts += [item.content[start : each.end], _text(each)]
+        start, length = each.end, length + len(parts[-1])
+        if length > limits.ITEM_CHARACTERS:
+            raise TooLarge(f"with its files' text, an item is longer than {limits.ITEM_CHARACTERS:,} characters")
+    return replace(item, content="".join(parts) + item.content[start:])
+
+
+def _text(attachment: Attachment) -> str:
+    form = attachment.kind == "file" and convert.format_of(attachment.filename, attachment.media_type)
+    try:
+        return "\n\n" + convert.to_content(bytes.fromhex(attachment.hex), form) if form else ""
+    except (InvalidInput, SetupError) as error:
+        raise InvalidInput(f"cannot read the {str(form).upper()} file in a content block: {error}") from None
+
+
+def store(db: Write, drafts: Sequence[Draft], existing: Collection[str]) -> None:
+    """`existing` are the documents that were there before these drafts were written."""
+    replaced = [draft.document_id for draft in drafts if not draft.appends and draft.document_id in existing]
+    files.detach(db, replaced)
+    new = [
+        (draft, each) for draft in drafts for part in draft.parts if part.keeps_text for each in part.item.attachments
+    ]
+    held = {(each.document_id, each.hash) for each in files.attached(db, {draft.document_id for draft, _ in new})}
+    for draft, each in new:
+        if (draft.document_id, each.hash) not in held:
+            held.add((draft.document_id, each.hash))
+            labels = {"kind": each.kind, "filename": each.filename, "media_type": each.media_type}
+            key = f"{each.hash}.{uuid.uuid4().hex}"
+            files.add(db, File(key=key, **labels, bytes=bytes.fromhex(each.hex), document_id=draft.document_id))
+
+
+def after_erasure(db: Write, document_ids: Collection[str]) -> None:
+    """Words cannot be cut out of a file, so a document that lost any loses its files. An image follows its placeholder."""
+    attached = files.attached(db, document_ids)
+    shown = {owner: attachment_ids(documents.text_of(db, owner) or "") for owner in {x.document_id for x in attached}}
+    files.remove(db, [each.key for each in attached if each.kind == "file" or each.id not in shown[each.document_id]])
