@@ -9,6 +9,7 @@ import typer
 from typer.main import get_command
 
 from afterwit.cli import (
+    admin,
     agents,
     ask,
     banks,
@@ -64,6 +65,7 @@ app.add_typer(pages.app, name="pages")
 app.add_typer(templates.app, name="templates")
 app.add_typer(directives.app, name="directives")
 app.add_typer(keys.app, name="keys")
+app.add_typer(admin.app, name="admin")
 
 
 @app.callback(invoke_without_command=True)

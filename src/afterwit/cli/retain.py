@@ -3,8 +3,9 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import asdict, dataclass, field
 from datetime import datetime, timedelta
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 from uuid import uuid4
 
 import typer
@@ -14,12 +15,13 @@ from afterwit.cli.common import DEFAULT_BANK, AsJson, Bank, Url, pairs
 from afterwit.cli.enrich import Enriched, complain_of, extracted, tally, who_goes_on
 from afterwit.cli.output import complain, count, note, progress, say, say_json
 from afterwit.cli.sources import Found, Source, find
-from afterwit.domain.errors import InvalidInput
+from afterwit.domain.errors import Blocked, InvalidInput, SetupError
 from afterwit.text.clean import clean
 
 if TYPE_CHECKING:
     from afterwit.client import Afterwit, Item
-    from afterwit.server.wire.retain import ExtractionReport, RetainResponse
+    from afterwit.domain.defense import Violation
+    from afterwit.server.wire.retain import ExtractionReport, Redaction, RetainResponse
 
 # A batch this small keeps the progress bar moving, and an interruption undoes little.
 BATCH_CHARACTERS = 100_000
@@ -28,6 +30,23 @@ BATCH_ITEMS = 50
 PART_CHARACTERS = 5_000_000
 _NAMES_SHOWN = 5
 _SPANS = {"h": timedelta(hours=1), "d": timedelta(days=1), "w": timedelta(weeks=1)}
+
+
+@dataclass
+class _Defended:
+    """What Memory Defense did, by document."""
+
+    violations: list[dict[str, Any]] = field(default_factory=list)
+    redactions: list[dict[str, Any]] = field(default_factory=list)
+
+    def note(self, ids: list[str], violations: "list[Violation]", redactions: "list[Redaction]") -> dict[str, None]:
+        """Returns the documents of a batch that were stored."""
+        for each in violations:
+            found = {"message": each.message, "matched_types": list(each.matched_types)}
+            self.violations.append({"document_id": ids[each.index], **found})
+        self.redactions += [{"document_id": ids[x.index], "matched_types": x.matched_types} for x in redactions]
+        blocked = {each.index for each in violations}
+        return {name: None for index, name in enumerate(ids) if index not in blocked}
 
 
 def retain(
@@ -73,16 +92,21 @@ def retain(
     if document_id and len(found.sources) > 1:
         raise InvalidInput(f"--document-id names one document, but there are {len(found.sources)} inputs")
     document_ids: dict[str, None] = {}
-    responses = []
+    responses, defended = [], _Defended()
     with changing(url, bank, no_wait) as memory, progress("Retaining", len(found.sources)) as advance:
         for batch in _batches(_items(found, labels, document_id, encoding, advance)):
-            responses.append(memory.retain_many(bank, batch, background=no_wait))
-            document_ids |= dict.fromkeys(str(item["document_id"]) for item in batch)
+            ids = [str(item["document_id"]) for item in batch]
+            try:
+                responses.append(memory.retain_many(bank, batch, background=no_wait))
+            except Blocked as refusal:
+                document_ids |= defended.note(ids, refusal.violations, [])
+            else:
+                document_ids |= defended.note(ids, responses[-1].violations or [], responses[-1].redactions or [])
         extraction = _extraction(memory, bank, responses)
-    _report(bank, list(document_ids), responses, extraction, found, as_json)
+    _report(bank, list(document_ids), responses, extraction, found, defended, as_json)
     if extraction and not as_json:
         _report_extraction(extraction, url)
-    _report_failures(found, bool(document_ids))
+    _report_failures(found, defended, bool(document_ids))
 
 
 def _expiry(text: str | None) -> datetime | None:
@@ -118,7 +142,7 @@ def _read(source: Source, encoding: str | None, found: Found) -> str:
             raise InvalidInput("empty")
     except OSError as error:
         found.failed[source.name] = error.strerror or str(error)
-    except InvalidInput as error:
+    except (InvalidInput, SetupError) as error:
         (found.skipped if source.in_folder else found.failed)[source.name] = str(error)
     else:
         return text
@@ -182,6 +206,7 @@ def _report(
     responses: list["RetainResponse"],
     extraction: "ExtractionReport | None",
     found: Found,
+    defended: _Defended,
     as_json: bool,
 ) -> None:
     queued = any(response.background for response in responses)
@@ -191,13 +216,15 @@ def _report(
     if as_json:
         stored = {"bank_id": bank, "document_ids": documents, "memories_added": None if queued else added}
         details = {"operation_ids": operations, "extraction": extraction.model_dump() if extraction else None}
-        say_json({**stored, **details, "skipped": found.skipped, "failed": found.failed})
+        say_json({**stored, **details, **asdict(defended), "skipped": found.skipped, "failed": found.failed})
     elif queued:
         say(f"Queued {what} for bank {bank!r}.")
     elif documents:
         say(f"Retained {what} in bank {bank!r}: {count(added, 'new memory', 'new memories')}.")
     if not as_json:
         _note_skipped(found.skipped)
+        for each in defended.redactions:
+            note(f"Memory Defense redacted {', '.join(each['matched_types'])} in {each['document_id']!r}.")
 
 
 def _report_extraction(report: "ExtractionReport", url: str | None) -> None:
@@ -209,10 +236,12 @@ def _report_extraction(report: "ExtractionReport", url: str | None) -> None:
         note("The text is stored and recallable. `afterwit enrich` tries the failed chunks again.")
 
 
-def _report_failures(found: Found, stored: bool) -> None:
+def _report_failures(found: Found, defended: _Defended, stored: bool) -> None:
+    for each in defended.violations:
+        complain(f"not stored: {each['document_id']!r}: {each['message']}")
     for name, reason in found.failed.items():
         complain(f"{name}: {reason}")
-    if found.failed:
+    if found.failed or defended.violations:
         raise typer.Exit(1)
     if not stored:
         raise InvalidInput("found no text to retain")

@@ -55,7 +55,7 @@ class Retaining(Resource[Mode]):
         background: bool = False,
         operation_id: str | None = None,
     ) -> RetainResponse:
-        """Store text, or a list of chat messages, or a list of text, image and file blocks. The bank is made if need be.
+        """Store text, a list of chat messages, or text, image and file blocks. The bank is made if need be.
 
         A known `document_id` replaces that document, or with `append` extends it. `timestamp` is when the words
         were said: now by default, or "unset" for timeless text. With `background`, the call returns an

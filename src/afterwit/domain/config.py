@@ -181,7 +181,7 @@ INERT_KEYS = {
     "consolidation_llm_parallelism": "a bank consolidates one batch at a time, so that each sees the last",
     "reflect_source_facts_max_tokens": "reflect finds the facts behind an observation by recall",
     "llm_gemini_safety_settings": "Gemini is called with its default safety settings",
-    "retain_max_attachments_per_chunk": "only text is retained",
+    "retain_max_attachments_per_chunk": "attachments are never shown to a model",
     "retain_chunk_batch_size": "a document is stored in one transaction",
     "consolidation_use_decision_model": _NO_DECISION_MODEL,
     "reflect_use_decision_model": _NO_DECISION_MODEL,

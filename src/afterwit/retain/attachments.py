@@ -52,7 +52,7 @@ def store(db: Write, drafts: Sequence[Draft], existing: Collection[str]) -> None
 
 
 def after_erasure(db: Write, document_ids: Collection[str]) -> None:
-    """Words cannot be cut out of a file, so a document that lost any loses its files. An image follows its placeholder."""
+    """A document that lost words loses its files, which may hold them. An image goes with its placeholder."""
     attached = files.attached(db, document_ids)
     shown = {owner: attachment_ids(documents.text_of(db, owner) or "") for owner in {x.document_id for x in attached}}
     files.remove(db, [each.key for each in attached if each.kind == "file" or each.id not in shown[each.document_id]])

@@ -37,7 +37,8 @@ def _current_revision(connection: Connection) -> str | None:
     if foreign := sorted(tables & metadata.tables.keys()):
         raise SetupError(
             f"the database holds another program's tables ({', '.join(foreign)}), perhaps Hindsight's, and was left "
-            "unchanged; give Afterwit an empty database, or a schema of its own with AFTERWIT_DATABASE_SCHEMA"
+            "unchanged; give Afterwit an empty database, or a schema of its own with AFTERWIT_DATABASE_SCHEMA. "
+            "To move in from Hindsight, export each bank there and load its archive with `afterwit import`"
         )
     return None
 

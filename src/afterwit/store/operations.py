@@ -117,6 +117,12 @@ def requeue(db: Write, operation: Operation) -> None:
     _advance(db, operation)
 
 
+def release(db: Write, operation: Operation) -> None:
+    """Take an unfinished job from whoever holds it, and have its queue go on."""
+    change(db, operation, status="pending", due_at=None, lease=None, claims=0)
+    _advance(db, operation)
+
+
 def remove(db: Write, operation_id: str) -> None:
     db.delete(operations, operations.c.parent == operation_id)
     db.delete(operations, operations.c.id == operation_id)
@@ -141,8 +147,10 @@ def claim(connection: Connection, lane: Lane, types: Collection[str], until: dat
 
 
 def renew(connection: Connection, bank: int, operation: Operation, until: datetime) -> None:
-    mine = (operations.c.id == operation.id) & (operations.c.lease == operation.lease)
-    connection.execute(update(operations).where(operations.c.bank == bank, mine).values(due_at=until))
+    """Passes over a job that another transaction has locked: nobody can take that over, and it may be long."""
+    mine = (operations.c.bank == bank, operations.c.id == operation.id, operations.c.lease == operation.lease)
+    if connection.execute(select(operations.c.id).where(*mine).with_for_update(skip_locked=True)).first():
+        connection.execute(update(operations).where(*mine).values(due_at=until))
 
 
 def _where(db: Session, *conditions: Condition) -> list[Operation]:

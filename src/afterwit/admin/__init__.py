@@ -1,0 +1,1 @@
+"""Looking after a whole store: checks, backups, stuck work and a change of embedder."""
