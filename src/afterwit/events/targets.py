@@ -21,7 +21,8 @@ def parsed(url: str, allowed: Sequence[str]) -> httpx.URL:
     """Refuses what can be told without asking DNS, whose answer may differ by the time of a delivery anyway."""
     try:
         target = httpx.URL(url)
-    except httpx.InvalidURL:
+        host = target.host.rstrip(".")
+    except (httpx.InvalidURL, UnicodeError):
         raise InvalidInput("the webhook's URL is malformed") from None
     if (
         target.scheme not in ("http", "https")
@@ -30,7 +31,6 @@ def parsed(url: str, allowed: Sequence[str]) -> httpx.URL:
         or not 0 < (target.port or 1) < 65536
     ):
         raise InvalidInput("a webhook's URL starts with http:// or https://, names a host and holds no password")
-    host = target.host.rstrip(".")
     literal = "127.0.0.1" if host == "localhost" or host.endswith(".localhost") else host
     if _as_address(literal):
         _check(host, literal, allowed)

@@ -3,11 +3,13 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from datetime import timedelta
 from typing import Any
 
 from afterwit.domain.bank import Bank
 from afterwit.domain.errors import Failed, InvalidInput
 from afterwit.domain.operation import Operation
+from afterwit.domain.time import now
 from afterwit.store import operations
 from afterwit.store.database import Store
 from afterwit.store.session import Write
@@ -24,6 +26,7 @@ class Job:
     store: Store
     bank: Bank
     operation: Operation
+    lease_seconds: float = 0
     completed: bool = False
 
     @property
@@ -41,6 +44,10 @@ class Job:
             if not operations.holds_lease(db, self.operation):
                 raise LeaseLost
             yield db
+            # The lease could not be renewed from outside while this transaction held the job's row.
+            if self.lease_seconds:
+                until = now() + timedelta(seconds=self.lease_seconds)
+                operations.renew(db.connection, self.bank.key, self.operation, until)
 
     @contextmanager
     def complete(self) -> Iterator[Write]:

@@ -96,7 +96,8 @@ class Worker:
         if claimed is None:
             return POLL_SECONDS / 10
         if bank := banks.by_key(self._store, claimed[0]):
-            self._running[threading.get_ident()] = job = Job(self._store, bank, claimed[1])
+            job = Job(self._store, bank, claimed[1], self._settings.lease_seconds)
+            self._running[threading.get_ident()] = job
             try:
                 with suppress(LeaseLost, NotFound):
                     self._run(job)

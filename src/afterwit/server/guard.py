@@ -24,8 +24,8 @@ class Guard:
         self._base_path = settings.base_path
         self._room = settings.max_requests
         self._hosts = {host_name(each if "//" in each else f"//{each}") for each in settings.allowed_hosts} - {""}
-        # Without a key, all that protects a server on loopback is that no web page can reach it.
-        exposed = settings.api_key is None and is_loopback(settings.host)
+        # Without a key, all that protects a server is that no web page can reach it, even in a container.
+        exposed = settings.api_key is None and (is_loopback(settings.host) or settings.allow_unauthenticated)
         self._checks_hosts = (exposed or bool(settings.allowed_hosts)) and "*" not in self._hosts
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from sqlalchemy import Connection, Table, delete, exc, exists, insert, select, text, tuple_, update
 
+from afterwit.domain.errors import SetupError
 from afterwit.encoders.models import Encoders
 from afterwit.index.encoding import TERM, embedder_key
 from afterwit.index.postgres import table as tables
@@ -71,14 +72,21 @@ class Follower:
                 )
                 if connection.execute(state.on_conflict_do_nothing().returning(search_tables.c.bank)).first():
                     connection.execute(text("CREATE EXTENSION IF NOT EXISTS vector SCHEMA public"))
+                    _require_iterative_scans(connection)
                     tables.use_pgvector(connection)
                     tables.create(connection, table)
-        except (exc.ProgrammingError, exc.NotSupportedError) as error:
+        except (exc.ProgrammingError, exc.NotSupportedError, SetupError) as error:
             self._has_pgvector = False
-            log.warning(
-                "large banks stay in memory, since pgvector cannot be used: %s", str(error.orig).splitlines()[0]
-            )
+            reason = str(getattr(error, "orig", error)).splitlines()[0]
+            log.warning("large banks stay in memory, since pgvector cannot be used: %s", reason)
         return self._has_pgvector
+
+
+def _require_iterative_scans(connection: Connection) -> None:
+    """With 0.7 the table could be built, but every search of it would fail."""
+    version = connection.execute(text("SELECT extversion FROM pg_extension WHERE extname = 'vector'")).scalar_one()
+    if [int(part) for part in version.split(".")[:2]] < [0, 8]:
+        raise SetupError(f"its version is {version}, and 0.8 is needed")
 
 
 def _advance(store: Store, bank: int, embedder: int, table: Table) -> bool:
