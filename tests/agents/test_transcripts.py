@@ -1,5 +1,9 @@
 import pytest
-import zstandard
+
+try:
+    from compression import zstd
+except ImportError:
+    from backports import zstd
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -35,7 +39,7 @@ def test_a_conversation_in_a_worktree_belongs_to_the_repository(name, repo, tmp_
 
 def test_older_and_compressed_codex_transcripts_are_read(repo):
     path = world.codex(repo.path, TALK, items=False)
-    path.with_suffix(".jsonl.zst").write_bytes(zstandard.compress(path.read_bytes()))
+    path.with_suffix(".jsonl.zst").write_bytes(zstd.compress(path.read_bytes()))
     path.unlink()
     assert heard("codex", repo) == {world.ID: SAID}
 

@@ -2,11 +2,11 @@
 
 import json
 import re
+import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
-from io import BufferedReader
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -81,11 +81,14 @@ def _lines(path: Path) -> Iterator[bytes]:
         if path.suffix != ".zst":
             yield from file
             return
-        import zstandard
+        if sys.version_info >= (3, 14):
+            from compression import zstd
+        else:
+            from backports import zstd
 
         try:
-            yield from BufferedReader(zstandard.ZstdDecompressor().stream_reader(file, read_across_frames=True))
-        except zstandard.ZstdError as error:
+            yield from zstd.ZstdFile(file)
+        except (zstd.ZstdError, EOFError) as error:
             raise InvalidInput(f"{path} cannot be decompressed: {error}") from None
 
 

@@ -2,8 +2,8 @@
 
 from typing import Any
 
-import numkong
 import numpy as np
+import simsimd
 from numpy.typing import NDArray
 
 
@@ -53,7 +53,7 @@ def _dots(vectors: NDArray[np.int8], vector: NDArray[np.int8]) -> NDArray[np.flo
     # A vector of another length was made by another embedder.
     if not len(vectors) or vectors.shape[1] != len(vector):
         return np.zeros(len(vectors), np.float32)
-    return np.asarray(numkong.cdist(vectors, vector[None], metric="dot"), np.float32)[:, 0]
+    return np.asarray(simsimd.cdist(vectors, vector[None], metric="dot"), np.float32)[:, 0]
 
 
 def _lengths(vectors: NDArray[np.int8]) -> NDArray[np.float32]:
