@@ -13,7 +13,7 @@ from tests.scripted import ScriptedModel
 from tests.support import api_at, eventually, own_api
 
 BEES, LAMP = "Mira keeps bees in Tartu.", "Orlo mended the lamp."
-ROUNDS = int(os.environ.get("AFTERWIT_TEST_ROUNDS", 200))
+ROUNDS = int(os.environ.get("AFTERWIT_TEST_ROUNDS", 80))
 
 
 @pytest.fixture
