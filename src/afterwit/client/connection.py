@@ -5,6 +5,7 @@ import re
 import warnings
 import weakref
 from collections.abc import Mapping
+from contextlib import suppress
 from functools import cache
 from typing import Any, TypeVar
 
@@ -12,8 +13,10 @@ import httpx
 from pydantic import TypeAdapter, ValidationError
 
 from afterwit.client.request import encode_body, encode_query
+from afterwit.domain.defense import Violation
 from afterwit.domain.errors import (
     AfterwitError,
+    Blocked,
     Conflict,
     Forbidden,
     InvalidInput,
@@ -140,6 +143,8 @@ def _adapter(shape: Any) -> TypeAdapter[Any]:
 
 def _failure(response: httpx.Response) -> AfterwitError:
     status, detail = response.status_code, _detail(response)
+    with suppress(ValueError, LookupError, TypeError):
+        return Blocked(_adapter(list[Violation]).validate_python(response.json()["detail"]["violations"]))
     kind = _ERRORS.get(status, AfterwitError)
     # The server explains a 500 only when its own set-up is at fault.
     if status == 500 and detail and not detail.startswith("internal error"):
@@ -152,8 +157,6 @@ def _failure(response: httpx.Response) -> AfterwitError:
 def _detail(response: httpx.Response) -> str:
     try:
         detail = response.json()["detail"]
-        if isinstance(detail, dict) and "violations" in detail:
-            return "; ".join(each["message"] for each in detail["violations"][:5])
         return "; ".join(map(_problem, detail[:5])) if isinstance(detail, list) else str(detail)
     except (ValueError, LookupError, TypeError, AttributeError):
         return ""
