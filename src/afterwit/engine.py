@@ -12,7 +12,7 @@ from afterwit.extract.extractor import Extractor
 from afterwit.forget.forgetting import expire
 from afterwit.index.indexes import Indexes
 from afterwit.index.postgres.follow import Follower
-from afterwit.jobs.worker import Worker
+from afterwit.jobs.worker import Handler, Worker
 from afterwit.learn import schedule
 from afterwit.learn.consolidator import Consolidator
 from afterwit.learn.refresher import Refresher
@@ -47,7 +47,7 @@ class Engine:
         self.extractor = Extractor(self.models, self.encoders)
         self.refresher = Refresher(self.reflector, self.models)
         self.mover = mover.Mover(self.store, self.encoders)
-        handlers = {
+        handlers: dict[str, Handler] = {
             **self.mover.handlers,
             "retain": self.retainer.run,
             files.JOB: self.files.run,

@@ -46,9 +46,18 @@ def store(db: Write, drafts: Sequence[Draft], existing: Collection[str]) -> None
     for draft, each in new:
         if (draft.document_id, each.hash) not in held:
             held.add((draft.document_id, each.hash))
-            labels = {"kind": each.kind, "filename": each.filename, "media_type": each.media_type}
-            key = f"{each.hash}.{uuid.uuid4().hex}"
-            files.add(db, File(key=key, **labels, bytes=bytes.fromhex(each.hex), document_id=draft.document_id))
+            files.add(db, _file(each, draft.document_id))
+
+
+def _file(attachment: Attachment, document_id: str) -> File:
+    return File(
+        key=f"{attachment.hash}.{uuid.uuid4().hex}",
+        kind=attachment.kind,
+        filename=attachment.filename,
+        media_type=attachment.media_type,
+        bytes=bytes.fromhex(attachment.hex),
+        document_id=document_id,
+    )
 
 
 def after_erasure(db: Write, document_ids: Collection[str]) -> None:

@@ -1,0 +1,1 @@
+from tests.cli.conftest import afterwit  # noqa: F401
