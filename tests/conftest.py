@@ -8,7 +8,7 @@ import pytest
 from hindsight_client import Hindsight
 from hypothesis import settings as hypothesis_settings
 
-from tests.support import Api, running, temporary_store
+from tests.support import NO_ROOTS, Api, running, temporary_store
 
 hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 hypothesis_settings.load_profile("seeded")
@@ -52,7 +52,7 @@ def bank_id():
 
 @pytest.fixture
 def api(url, bank_id):
-    with httpx.Client(base_url=url, timeout=60) as http:
+    with httpx.Client(base_url=url, timeout=60, verify=NO_ROOTS) as http:
         yield Api(http, bank_id)
 
 

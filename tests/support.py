@@ -3,6 +3,7 @@
 import os
 import re
 import socket
+import ssl
 import subprocess
 import sys
 import threading
@@ -18,6 +19,9 @@ import uvicorn
 from afterwit.domain.settings import Settings
 from afterwit.engine import Engine
 from afterwit.server.app import create_app
+
+# Tests speak plain HTTP, and loading the system's certificates for each client is slow.
+NO_ROOTS = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
 
 
 @contextmanager
@@ -64,7 +68,7 @@ def own_api(bank_id="bank", **settings):
 
 @contextmanager
 def api_at(url, bank_id="bank"):
-    with httpx.Client(base_url=url, timeout=60) as http:
+    with httpx.Client(base_url=url, timeout=60, verify=NO_ROOTS) as http:
         yield Api(http, bank_id)
 
 

@@ -2,15 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import os
+from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Protocol
+from typing import TYPE_CHECKING, Any, Protocol, TypeVar
+from weakref import WeakValueDictionary
 
 if TYPE_CHECKING:
     import numpy as np
     from numpy.typing import NDArray
 
 __all__ = ["Embedder", "Reranker", "load_embedder", "load_reranker"]
+
+T = TypeVar("T")
+_loaded: WeakValueDictionary[tuple[Path, int], Any] = WeakValueDictionary()
 
 
 class Embedder(Protocol):
@@ -46,7 +51,7 @@ def load_embedder(model: str, cache: Path) -> Embedder:
     from afterwit.encoders.cache import compiled_model
     from afterwit.encoders.runtime import OnnxEmbedder
 
-    return OnnxEmbedder(compiled_model(model, "embedder", cache))
+    return _shared(OnnxEmbedder, compiled_model(model, "embedder", cache))
 
 
 def load_reranker(model: str, cache: Path) -> Reranker:
@@ -54,4 +59,11 @@ def load_reranker(model: str, cache: Path) -> Reranker:
     from afterwit.encoders.cache import compiled_model
     from afterwit.encoders.runtime import OnnxReranker
 
-    return OnnxReranker(compiled_model(model, "reranker", cache))
+    return _shared(OnnxReranker, compiled_model(model, "reranker", cache))
+
+
+def _shared(load: Callable[[Path], T], folder: Path) -> T:
+    """Engines of one process share a model for as long as any uses it. A forked child lacks its threads."""
+    key = (folder, os.getpid())
+    model: T = _loaded.get(key) or _loaded.setdefault(key, load(folder))
+    return model

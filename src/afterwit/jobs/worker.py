@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from datetime import datetime, timedelta
+from typing import get_args
 
 from afterwit.domain.errors import AfterwitError, Deferred, InvalidInput, NotFound, Unavailable
 from afterwit.domain.operation import Lane
@@ -43,6 +44,7 @@ class Worker:
         """Told each attempt's type of job, whether it completed, and how long it took."""
         self._running: dict[int, Job] = {}
         self._stopping = threading.Event()
+        self._watching = {lane: threading.Lock() for lane in get_args(Lane)}
         self._threads: list[threading.Thread] = []
 
     def start(self) -> None:
@@ -71,39 +73,46 @@ class Worker:
 
     def _serve(self, lane: Lane) -> None:
         while not self._stopping.is_set():
-            seen = self._store.queued_count
             try:
-                pause = self._work_once(lane)
+                # One idle thread of a lane watches for work. The rest wait here, and cost the database nothing.
+                with self._watching[lane]:
+                    job = self._next_job(lane)
+                if job:
+                    self._work(job)
             except Unavailable as error:
                 log.warning("background work is waiting: %s", error)
-                pause = POLL_SECONDS
+                self._stopping.wait(POLL_SECONDS)
             except Exception:
                 log.exception("background work hit an error, and will go on")
-                pause = POLL_SECONDS
-            with self._store.work_queued:
-                if pause and seen == self._store.queued_count and not self._stopping.is_set():
-                    self._store.work_queued.wait(pause)
+                self._stopping.wait(POLL_SECONDS)
 
-    def _work_once(self, lane: Lane) -> float:
-        """Returns how long to wait before looking again."""
+    def _next_job(self, lane: Lane) -> Job | None:
+        """Waits a while if nothing is due."""
+        seen, types = self._store.queued_count, list(self._handlers)
+        if self._stopping.is_set():
+            return None
         # An idle worker only reads, so it never holds SQLite's one write lock.
         with self._store.transaction() as connection:
-            due = operations.any_due(connection, lane, list(self._handlers))
-        if due is None or due > now():
-            return POLL_SECONDS if due is None else min(POLL_SECONDS, max((due - now()).total_seconds(), 0))
-        with self._store.transaction(write=True) as connection:
-            claimed = operations.claim(connection, lane, list(self._handlers), self._lease_end())
-        if claimed is None:
-            return POLL_SECONDS / 10
-        if bank := banks.by_key(self._store, claimed[0]):
-            job = Job(self._store, bank, claimed[1], self._settings.lease_seconds)
-            self._running[threading.get_ident()] = job
-            try:
-                with suppress(LeaseLost, NotFound):
-                    self._run(job)
-            finally:
-                del self._running[threading.get_ident()]
-        return 0
+            due = operations.any_due(connection, lane, types)
+        pause = POLL_SECONDS if due is None else min(POLL_SECONDS, (due - now()).total_seconds())
+        if pause <= 0:
+            with self._store.transaction(write=True) as connection:
+                claimed = operations.claim(connection, lane, types, self._lease_end())
+            if claimed and (bank := banks.by_key(self._store, claimed[0])):
+                return Job(self._store, bank, claimed[1], self._settings.lease_seconds)
+            pause = POLL_SECONDS / 10
+        with self._store.work_queued:
+            if seen == self._store.queued_count and not self._stopping.is_set():
+                self._store.work_queued.wait(pause)
+        return None
+
+    def _work(self, job: Job) -> None:
+        self._running[threading.get_ident()] = job
+        try:
+            with suppress(LeaseLost, NotFound):
+                self._run(job)
+        finally:
+            del self._running[threading.get_ident()]
 
     def _run(self, job: Job) -> None:
         started = time.perf_counter()

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import Connection, select, true, tuple_, update
+from sqlalchemy import Connection, bindparam, select, true, tuple_, update
 
 from afterwit.domain.operation import UNFINISHED, Lane, Operation, Status
 from afterwit.domain.paging import Listing, Paging
@@ -21,6 +21,13 @@ from afterwit.store.session import Condition, Session, Write, as_row, columns, p
 _COLUMNS = columns(operations, Operation)
 _WITHOUT_PAYLOAD = select(*(column for column in _COLUMNS if column.name != "payload"))
 _UNFINISHED = operations.c.status.in_(UNFINISHED)
+_NEXT_DUE = (
+    select(operations.c.due_at)
+    .where(operations.c.lane == bindparam("lane"), operations.c.due_at.is_not(None))
+    .where(operations.c.type.in_(bindparam("types", expanding=True)))
+    .order_by(operations.c.due_at)
+    .limit(1)
+)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -130,8 +137,7 @@ def remove(db: Write, operation_id: str) -> None:
 
 def any_due(connection: Connection, lane: Lane, types: Collection[str]) -> datetime | None:
     """When the lane next has work of these types."""
-    due = select(operations.c.due_at).where(operations.c.lane == lane, operations.c.due_at.is_not(None))
-    return connection.execute(due.where(operations.c.type.in_(types)).order_by(operations.c.due_at).limit(1)).scalar()
+    return connection.execute(_NEXT_DUE, {"lane": lane, "types": list(types)}).scalar()
 
 
 def claim(connection: Connection, lane: Lane, types: Collection[str], until: datetime) -> tuple[int, Operation] | None:
