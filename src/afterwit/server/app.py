@@ -3,8 +3,10 @@
 from importlib.metadata import version
 
 from fastapi import FastAPI
+from starlette.routing import Route
 
 from afterwit.engine import Engine
+from afterwit.server import ui
 from afterwit.server.auth import Doorkeeper
 from afterwit.server.failures import handle_failures
 from afterwit.server.guard import Guard
@@ -73,6 +75,8 @@ def create_app(engine: Engine, *, embedded: bool = False, probes_only: bool = Fa
         docs_url=None,
         redoc_url=None,
         redirect_slashes=False,
+        # It would hand the text of exceptions and invalid requests to any OpenTelemetry exporter in the process.
+        telemetry={"logs": False, "operation_spans": False},
     )
     app.state.engine = engine
     app.state.metrics = Metrics(engine)
@@ -81,6 +85,8 @@ def create_app(engine: Engine, *, embedded: bool = False, probes_only: bool = Fa
         app.include_router(resource.router)
     if engine.settings.mcp_enabled and not probes_only:
         app.include_router(mcp.router)
+    for path in () if probes_only else ui.PATHS:
+        app.router.routes.append(Route(path, ui.Ui(), name="ui", include_in_schema=False))
     handle_failures(app)
     app.add_middleware(Guard, settings=engine.settings, doorkeeper=app.state.doorkeeper)
     app.add_middleware(Measured, metrics=app.state.metrics)

@@ -33,10 +33,14 @@ _STATUS = {
 _MOST_PROBLEMS = 20
 
 
+def status_of(error: AfterwitError) -> int:
+    return next((status for kind, status in _STATUS.items() if isinstance(error, kind)), 500)
+
+
 def handle_failures(app: FastAPI) -> None:
     @app.exception_handler(AfterwitError)
     async def refused(_: Request, error: AfterwitError) -> Response:
-        status = next((status for kind, status in _STATUS.items() if isinstance(error, kind)), 500)
+        status = status_of(error)
         return JSONResponse({"detail": str(error)}, status, {"Retry-After": "1"} if status in (429, 503) else None)
 
     @app.exception_handler(Blocked)

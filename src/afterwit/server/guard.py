@@ -10,6 +10,7 @@ from afterwit.domain.errors import TooLarge, Unavailable
 from afterwit.domain.settings import Settings
 from afterwit.server.auth import Doorkeeper, offered_key
 from afterwit.server.hosts import foreign_header, host_name, is_loopback
+from afterwit.server.ui import is_ui
 
 OPEN_PATHS = {"/health", "/health/ready", "/health/live", "/version", "/v1/version", "/metrics"}
 # By the last parts of a bank's route. An archive gets a little more than its own limit, for the form around it.
@@ -50,9 +51,10 @@ class Guard:
         headers, grant = Headers(scope=scope), Grant(banks=(), can_write=False)
         if self._checks_hosts and (header := foreign_header(headers, self._hosts)):
             return 403, f"the {header} header names a host that is not in AFTERWIT_ALLOWED_HOSTS"
-        if path not in OPEN_PATHS:
-            if self._room < 0:
-                return 503, "the server has too many requests under way; try again shortly"
+        if path not in OPEN_PATHS and self._room < 0:
+            return 503, "the server has too many requests under way; try again shortly"
+        # The UI asks for a key itself, with a page.
+        if path not in OPEN_PATHS and not is_ui(path):
             try:
                 found = await self._doorkeeper.grant_for(offered_key(headers.get("authorization", "")), is_mcp=is_mcp)
             except Unavailable as error:
@@ -66,7 +68,8 @@ class Guard:
 
 
 def _body_limit(path: str) -> int:
-    return _UPLOAD_BYTES.get(path.removeprefix("/v1/default/banks/").partition("/")[2], limits.BODY_BYTES)
+    in_banks = path.removeprefix("/v1/default/banks/").removeprefix("/ui/banks/")
+    return _UPLOAD_BYTES.get(in_banks.partition("/")[2], limits.BODY_BYTES)
 
 
 def _too_large(most: int) -> str:

@@ -34,7 +34,9 @@ def serve(settings: Settings, *, as_worker: bool = False) -> None:
             timeout_graceful_shutdown=_SHUTDOWN_SECONDS,
         )
         host = f"[{settings.host}]" if ":" in settings.host else settings.host
-        print(f"Afterwit is listening on http://{host}:{listener.getsockname()[1]}", file=sys.stderr, flush=True)
+        address = f"http://{host}:{listener.getsockname()[1]}"
+        ui = "" if as_worker else f" and its web UI is at {address}{settings.base_path}/ui/"
+        print(f"Afterwit is listening on {address}{ui}", file=sys.stderr, flush=True)
         # Uvicorn raises the signal again once it has stopped. As an interrupt, SIGTERM lets the engine close too.
         signal.signal(signal.SIGTERM, signal.default_int_handler)
         with suppress(KeyboardInterrupt):

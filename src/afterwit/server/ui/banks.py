@@ -1,0 +1,61 @@
+"""The list of banks, and a bank's overview."""
+
+from starlette.responses import Response
+
+from afterwit.domain.errors import Conflict, InvalidInput
+from afterwit.domain.paging import Paging
+from afterwit.server.rest import banks, memories, spend, stats
+from afterwit.server.ui import sample
+from afterwit.server.ui.visit import Pages, Visit
+from afterwit.server.wire.banks import BankUpdate
+
+pages = Pages("/ui")
+
+
+@pages.get("/")
+def list_banks(visit: Visit) -> Response:
+    found = banks.list_banks(visit.caller, visit.paging(24), visit.query("q") or None)
+    return visit.show("banks", found=found, offers_sample=visit.grant.can_write and visit.grant.reaches(sample.BANK_ID))
+
+
+@pages.post("/banks")
+def create_bank(visit: Visit) -> Response:
+    bank = visit.caller.in_bank(visit.field("id"))
+    if bank.banks.find(bank.bank_id):
+        raise Conflict(f"There is already a bank called {bank.bank_id!r}.")
+    banks.create_or_update_bank(bank, BankUpdate(name=visit.field("name") or None))
+    return visit.go(visit.url_in(bank.bank_id))
+
+
+@pages.post("/sample")
+def create_sample_bank(visit: Visit) -> Response:
+    bank = visit.caller.in_bank(sample.BANK_ID)
+    if not bank.banks.find(bank.bank_id):
+        sample.fill(bank)
+    return visit.go(visit.url_in(bank.bank_id))
+
+
+@pages.get("/banks/{bank}")
+def get_overview(visit: Visit) -> Response:
+    bank, period = visit.bank, visit.choice("period", "30d", "7d", "90d")
+    growth = stats.get_growth(bank, period, visit.choice("by", "mentioned_at", "created_at"))
+    calls = spend.chart_model_calls(bank, period=period).buckets
+    return visit.show(
+        "overview",
+        stats=stats.get_stats(bank),
+        mission=bank.get().config.reflect_mission,
+        growth=growth,
+        memory_bars=[(each.time, [each.world, each.experience, each.observation]) for each in growth.buckets],
+        token_bars=[(each.time, [each.tokens["input"], each.tokens["output"]]) for each in calls],
+        calls=sum(each.total for each in calls),
+        tokens=sum(each.tokens["total"] for each in calls),
+        latest=memories.list_memories(bank, Paging(5), None, kind="passage"),
+    )
+
+
+@pages.post("/banks/{bank}/delete")
+def delete_bank(visit: Visit) -> Response:
+    if visit.field("confirm") != visit.bank.bank_id.strip():
+        raise InvalidInput("That is not this bank's id, so nothing was deleted.")
+    banks.delete_bank(visit.bank)
+    return visit.go(visit.root + "/?done=deleted")

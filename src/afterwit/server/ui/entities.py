@@ -1,0 +1,51 @@
+"""Entities: the graph, the list, and merging."""
+
+from collections.abc import Sequence
+
+from starlette.responses import Response
+
+from afterwit.domain.entity import EntitySummary
+from afterwit.domain.errors import InvalidInput
+from afterwit.domain.paging import Paging
+from afterwit.server.rest import entities as routes
+from afterwit.server.rest import memories
+from afterwit.server.ui import graph
+from afterwit.server.ui.visit import Pages, Visit
+from afterwit.server.wire.entities import Merge
+from afterwit.store import entities, neighbours
+from afterwit.store.session import Session
+
+pages = Pages()
+_MATCHES, _NEIGHBOURS, _CANDIDATES = 1000, 18, 10
+
+
+@pages.get("/entities")
+def list_entities(visit: Visit) -> Response:
+    paging, text = visit.paging(graph.MOST_NODES), visit.query("q")
+    with visit.bank.read() as db:
+        found = entities.page(db, None, paging, only=neighbours.named_like(db, text, _MATCHES) if text else None)
+        return visit.show("entities", found=found, paging=paging, graph=_graph(db, found.items))
+
+
+@pages.get("/entities/{entity}")
+def get_entity(visit: Visit) -> Response:
+    entity, text = routes.get_entity(visit.bank, visit.part("entity"), None), visit.query("q")
+    with visit.bank.read() as db:
+        near = neighbours.around(db, entities.get(db, entity.id).number, _NEIGHBOURS)
+        drawn = _graph(db, entities.page(db, None, Paging(_NEIGHBOURS), only=near).items)
+        alike = neighbours.named_like(db, text or entity.canonical_name.partition(" ")[0], _CANDIDATES)
+        candidates = [each for each in entities.page(db, None, Paging(), only=alike).items if each.id != entity.id]
+    found = memories.list_memories(visit.bank, visit.paging(15), None, entity_id=entity.id)
+    return visit.show("entity", entity=entity, graph=drawn, found=found, candidates=candidates)
+
+
+@pages.post("/entities/{entity}/merge")
+def merge_entities(visit: Visit) -> Response:
+    if not (others := visit.fields("other")):
+        raise InvalidInput("Tick at least one entity to merge into this one.")
+    routes.merge_entities(visit.bank, visit.part("entity"), Merge(entity_ids=others))
+    return visit.go(visit.url("entities", visit.part("entity"), done="merged"))
+
+
+def _graph(db: Session, shown: Sequence[EntitySummary]) -> graph.Graph | None:
+    return graph.draw(shown, neighbours.ties(db, [each.id for each in shown])) if len(shown) > 1 else None

@@ -1,0 +1,146 @@
+"""Memories and observations: finding, reading, correcting and forgetting them."""
+
+from datetime import timedelta
+from typing import Any
+
+from starlette.responses import Response
+
+from afterwit.domain.errors import InvalidInput
+from afterwit.domain.filters import tag_filter
+from afterwit.domain.memory import EVIDENCE, MEMORY_TYPES, Memory
+from afterwit.domain.paging import Listing, Paging
+from afterwit.domain.time import parse_time
+from afterwit.server.rest import entities as entity_routes
+from afterwit.server.rest import forget
+from afterwit.server.rest import memories as routes
+from afterwit.server.rest.views import StoredViews
+from afterwit.server.ui.visit import Pages, Visit
+from afterwit.server.wire.forget import ForgetRequest
+from afterwit.server.wire.memories import MemoryUpdate
+from afterwit.store import documents, entities, links, memories, neighbours
+from afterwit.store.memories import MemorySearch
+from afterwit.store.session import Session
+
+pages = Pages()
+_AROUND_THE_SPAN = 500
+
+
+@pages.get("/memories")
+def list_memories(visit: Visit) -> Response:
+    is_timeline = visit.choice("view", "list", "timeline") == "timeline"
+    start, end, tag, entity = visit.query("from"), visit.query("to"), visit.query("tag"), _entity(visit)
+    clock = visit.choice("clock", "mentioned_at", "occurred_start")
+    found = routes.list_memories(
+        visit.bank,
+        visit.paging(),
+        tag_filter([tag] if tag else None, "all_strict"),
+        type=visit.choice("type", "", *MEMORY_TYPES),
+        q=visit.query("q")[:2000] or None,
+        state=visit.choice("state", "valid", "invalidated"),
+        document_id=visit.query("document", exact=True) or None,
+        entity_id=entity and entity.id,
+        time_field=clock if is_timeline or start or end else None,
+        start_date=start or None,
+        end_date=(parse_time(end) + timedelta(days=1, microseconds=-1)).isoformat() if end else None,
+    )
+    return visit.show("memories", found=found, is_timeline=is_timeline, clock=clock, entity=entity)
+
+
+@pages.get("/observations")
+def list_observations(visit: Visit) -> Response:
+    found = routes.list_memories(visit.bank, visit.paging(), None, type="observation", q=visit.query("q") or None)
+    with visit.bank.read() as db:
+        numbers = {row.id: memories.get(db, row.id).number for row in found.items}
+        quotes = links.by_source(links.newest_leaving(db, numbers.values(), "supports", 2))
+    return visit.show("observations", found=found, quotes={key: quotes.get(each, []) for key, each in numbers.items()})
+
+
+@pages.get("/memories/{memory}")
+def get_memory(visit: Visit) -> Response:
+    paging = visit.paging(20)
+    with visit.bank.read() as db:
+        stored = memories.get(db, routes.uuid_text(visit.part("memory")))
+        views = StoredViews(db, [stored])
+        memory = views.detail(db, stored)
+        derived = [link.source for link in links.arriving(db, [stored.number], "cites", *EVIDENCE)]
+        sources = {each.id: each for each in memory.source_memories}
+        evidence: list[Any] = memory.evidence or memory.source_memories
+        return visit.show(
+            "memory",
+            memory=memory,
+            own_text=stored.text,
+            entities=views.names.get(stored.number, {}),
+            source=_source(db, stored),
+            sources=sources,
+            evidence=Listing(evidence[::-1][paging.offset :][: paging.limit], len(evidence)),
+            paging=paging,
+            derived=_rows(db, derived),
+            successor=_rows(db, [stored.superseded_by] if stored.superseded_by else []),
+            replaced=_rows(db, [each.number for each in memories.superseded_by(db, [stored.number])]),
+        )
+
+
+@pages.post("/memories/{memory}/edit")
+def update_memory(visit: Visit) -> Response:
+    memory_id = visit.part("memory")
+    # What was left alone is not sent, so that dates are read afresh from a new text and keep their time of day.
+    names = ("text", "context", "occurred_start", "occurred_end")
+    if changes := {name: visit.field(name) for name in names if visit.field(name) != visit.field(f"old_{name}")}:
+        routes.update_memory(visit.bank, memory_id, MemoryUpdate.model_validate(changes))
+    return visit.go(visit.url("memories", memory_id, done="saved"))
+
+
+@pages.post("/memories/{memory}/state")
+def set_memory_state(visit: Visit) -> Response:
+    update = MemoryUpdate.model_validate({"state": visit.field("state"), "reason": visit.field("reason") or None})
+    routes.update_memory(visit.bank, visit.part("memory"), update)
+    return visit.go(visit.url("memories", visit.part("memory"), done="saved"))
+
+
+@pages.post("/memories/{memory}/reinstate")
+def reinstate_memory(visit: Visit) -> Response:
+    routes.reinstate_memory(visit.bank, visit.part("memory"))
+    return visit.go(visit.url("memories", visit.part("memory"), done="saved"))
+
+
+@pages.post("/forget")
+def forget_selection(visit: Visit) -> Response:
+    target = {name: visit.fields(name) for name in ("memory_ids", "document_ids", "entities")}
+    request = ForgetRequest.model_validate({**target, "dry_run": not visit.field("confirm")})
+    receipt = forget.forget_selection(visit.bank, request)
+    if request.dry_run or receipt.remaining:
+        return visit.show("forget", receipt=receipt, target=target)
+    return visit.go(visit.url("documents" if request.document_ids else "memories", done="forgotten"))
+
+
+def _entity(visit: Visit) -> Any:
+    """A link names an entity by its id, and a person by its name."""
+    if entity_id := visit.query("entity_id"):
+        return entity_routes.get_entity(visit.bank, entity_id, None)
+    if not (name := visit.query("entity")):
+        return None
+    with visit.bank.read() as db:
+        found = entities.page(db, None, Paging(1), only=neighbours.named_like(db, name, 1)).items
+    if not found:
+        raise InvalidInput(f"No entity in this bank has {name!r} in its name.")
+    return entity_routes.get_entity(visit.bank, found[0].id, None)
+
+
+def _source(db: Session, memory: Memory) -> tuple[str, str, str] | None:
+    """The document's words before, within and after the memory's span."""
+    if not (memory.chunk and memory.document_id is not None and memory.span_end):
+        return None
+    position = documents.chunk_places(db, [memory.chunk])[memory.chunk][0]
+    text = documents.chunk_at(db, memory.document_id, position).text
+    before, after = text[: memory.span_start], text[memory.span_end :]
+    return (
+        before if len(before) <= _AROUND_THE_SPAN else "…" + before[-_AROUND_THE_SPAN:],
+        text[memory.span_start : memory.span_end],
+        after if len(after) <= _AROUND_THE_SPAN else after[:_AROUND_THE_SPAN] + "…",
+    )
+
+
+def _rows(db: Session, numbers: list[int]) -> Listing[Any]:
+    found = memories.page(db, MemorySearch(among=numbers), Paging(50)) if numbers else Listing([], 0)
+    views = StoredViews(db, found.items)
+    return Listing([views.row(each) for each in found.items], found.total)

@@ -1,0 +1,145 @@
+"""Every page and form, over plain HTTP."""
+
+import re
+from urllib.parse import quote
+
+import pytest
+
+from tests.support import Api, eventually
+
+TALK = "Mira Holt: I moved to Porto yesterday.\nJon Reed: How is Porto?\nMira Holt: Sunny. I start at Halden Labs soon."
+SECTIONS = ("memories", "recall", "entities", "observations", "wiki", "documents", "operations", "settings")
+
+
+def test_an_empty_bank_has_every_section_and_can_be_deleted(visitor, api, home):
+    assert "Nothing remembered yet" in visitor.send(visitor.open("/"), "/banks", id=api.bank_id).text
+    visitor.send(visitor.open("/ui"), "/banks", 409, id=api.bank_id)
+    assert {page.path for page in visitor.crawl(home)} >= {f"{home}/{name}" for name in SECTIONS}
+    assert "Nothing recalled" in visitor.open(f"{home}/recall", q="anything").text
+    visitor.send(visitor.open(f"{home}/settings"), "/delete", 400, confirm="another")
+    visitor.send(visitor.open(f"{home}/settings"), "/delete", confirm=api.bank_id)
+    assert "not found" in visitor.open(home, 404).text
+
+
+def test_stored_text_never_becomes_markup_on_any_page(visitor, api):
+    hostile = "\"'><script>alert(1)</script><img src=x onerror=alert(1)> {{7*7}}"
+    markdown = "![pic](http://127.0.0.1/pic.png) [link](javascript:alert(1))"
+    api = Api(api.http, f"{api.bank_id}/<b>&?#%41")
+    api.call("PUT", "", {"name": hostile, "mission": hostile})
+    fields = {"tags": [hostile], "context": hostile, "metadata": {hostile: hostile}}
+    names = [{"text": hostile}, {"text": "Mira"}]
+    api.retain(f"Mira likes {hostile} {markdown}", document_id=f"../{hostile}/..", entities=names, **fields)
+    api.post("/directives", {"name": hostile, "content": hostile}, status=200)
+    api.post("/mental-models", {"name": hostile, "source_query": f"What does Mira like? {hostile}"})
+    api.settle()
+    home = f"/ui/banks/{quote(api.bank_id, safe='')}"
+    pages = visitor.crawl(home)
+    assert {page.path.removeprefix(home).split("/")[1] for page in pages if page.path.count("/") > 4} == {
+        *("memories", "entities", "wiki")
+    }
+    asked = visitor.open(f"{home}/recall", q=hostile)
+    for page in [*pages, visitor.open("/ui/", q=api.bank_id), asked, visitor.send(asked, "#reflect")]:
+        assert hostile in page.text
+        assert "default-src 'none'" in page.response.headers["content-security-policy"]
+        for tag, attributes in page.elements:
+            assert tag not in ("script", "img") or attributes["src"].startswith("/ui/static/")
+            assert not [name for name in attributes if name == "style" or name.startswith("on")]
+        assert all(link.startswith(("/ui/", "#", "http://")) for link in page.links)
+
+
+def test_memories_are_filtered_and_paged(visitor, api, home):
+    api.configure(enable_observations=False)
+    api.retain(TALK, timestamp="2024-03-05T15:00:00Z", tags=["talk"])
+    api.retain_each([f"Crate {number} is full." for number in range(30)], timestamp="2023-01-01")
+    for wanted in ({"tag": "talk"}, {"from": "2024-03-05", "to": "2024-03-05"}):
+        assert "3 memories" in visitor.open(f"{home}/memories", **wanted).text
+    assert "1 memory" in visitor.open(f"{home}/memories", entity="halden").text
+    assert "1 memory" in visitor.open(f"{home}/memories", q="SUNNY").text
+    assert "No memories here" in visitor.open(f"{home}/memories", type="observation").text
+    pages = [visitor.open(f"{home}/memories", view="timeline", page=number).text for number in (1, 2)]
+    assert "5 Mar 2024" in pages[0]
+    assert [len(re.findall("Crate", text)) for text in pages] == [22, 8]
+
+
+@pytest.mark.parametrize(
+    "path", ["memories?page=x", "memories?to=soon", "memories?type=x", "memories/x", "recall?q=a&as_of=x"]
+)
+def test_a_bad_address_gets_a_page_that_says_so(visitor, api, home, path):
+    api.configure()
+    assert "That did not work" in visitor.open(f"{home}/{path}", 400).text
+
+
+def test_a_memory_shows_its_source_and_is_corrected_then_forgotten(visitor, api, home):
+    api.retain(TALK, document_id="talk")
+    memory = api.passages()[1]
+    page = visitor.open(f"{home}/memories/{memory['id']}")
+    assert re.search("<mark>[^<]*How is Porto\\?\\s*</mark>", page.response.text)
+    page = visitor.send(page, "/edit", text="Jon Reed: How is Braga?")
+    assert "Jon Reed: How is Braga?" in api.passage_texts()
+    page = visitor.send(page, "/state", reason="Misheard")
+    assert "Misheard" in page.text and len(api.passages()) == 2
+    preview = visitor.send(visitor.send(page, "/state"), "/forget")
+    assert "How is Braga?" in preview.text and len(api.passages()) == 3
+    visitor.send(preview, "/forget", confirm="yes")
+    assert "How is" not in api.original_text("talk")
+
+
+def test_the_playground_explains_ranks_the_cut_and_a_past_date(visitor, api, home):
+    api.retain(TALK, timestamp="2024-03-05")
+    page = visitor.open(f"{home}/recall", q="Where did Mira move? Porto", max_tokens=25)
+    assert all(words in page.text for words in ("Keyword #", "Meaning #", "Reranker", "cut here", "Retrieve"))
+    assert re.search(f'class="cite" href="{home}/memories/', visitor.send(page, "#reflect").response.text)
+    assert "Nothing recalled" in visitor.open(f"{home}/recall", q="Porto", as_of="2020-01-01").text
+
+
+def test_entities_are_merged(visitor, api, home):
+    api.retain(TALK)
+    kept, other = api.entities()["Mira Holt"], api.entities()["Jon Reed"]
+    page = visitor.open(f"{home}/entities/{kept['id']}", q="jon")
+    assert "Also called Jon Reed" in visitor.send(page, "/merge", other=other["id"]).text
+
+
+@pytest.mark.parametrize("kind", ["page", "model"])
+def test_a_wiki_page_shows_what_changed(visitor, api, home, kind):
+    api.retain("Mira works at Halden Labs.")
+    page = visitor.send(visitor.open(f"{home}/wiki"), "/wiki", kind=kind, name="Work", source_query="Mira's work")
+    api.settle()
+    api.retain("Mira works on tidal turbines.")
+    visitor.send(page, "/refresh")
+    api.settle()
+    assert re.search("<ins>[^<]*tidal turbines", visitor.open(page.path, change=1).response.text)
+    assert "Career" in visitor.send(page, "/edit", name="Career").text
+    assert "No pages yet" in visitor.send(page, "/delete").text
+
+
+def test_pasted_and_uploaded_text_is_retained_then_exported_and_imported(visitor, api, home):
+    api.configure()
+    page = visitor.open(f"{home}/documents")
+    visitor.send(page, "/documents", content="One line.\r\nAnother.", document_id="a/b")
+    visitor.send(page, "/files/retain", files={"file": ("note.txt", b"Mira keeps bees.")}, tags="bees")
+    api.settle()
+    assert api.original_text("a/b") == "One line.\nAnother."
+    assert api.passage_texts(tags="bees", tags_match="all_strict") == ["Mira keeps bees."]
+    settings = visitor.open(f"{home}/settings")
+    visitor.send(settings, "/export")
+    api.settle()
+    [link] = [link for link in visitor.open(f"{home}/operations").links if "/download" in link]
+    copy = api.other_bank()
+    visitor.send(settings, "/import", files={"file": ("bank.zip", visitor.http.get(link).content)}, target=copy.bank_id)
+    api.settle()
+    eventually(lambda: copy.passage_texts() == api.passage_texts())
+
+
+def test_settings_change_only_what_was_changed(visitor, api, home):
+    api.configure(memory_defense={"rules": [{"on": "jwt", "action": "block"}]})
+    page = visitor.send(visitor.open(f"{home}/settings"), "/profile", reflect_mission="Help.", disposition_empathy="5")
+    page = visitor.send(page, "/defense", enabled="on", email_address="redact")
+    rules = [{"on": "jwt", "action": "block"}, {"on": "email_address", "action": "redact"}]
+    assert api.get("/config")["overrides"] == {
+        "reflect_mission": "Help.",
+        "disposition_empathy": 5,
+        "memory_defense": {"enabled": True, "rules": rules},
+    }
+    page = visitor.send(visitor.send(page, "/directives", name="Brief", content="Be brief."), "/switch")
+    assert [each["is_active"] for each in api.get("/directives", active_only=False)["items"]] == [False]
+    assert "No directives yet" in visitor.send(page, "/delete").text
