@@ -5,7 +5,9 @@ from urllib.parse import quote
 
 import pytest
 
-from tests.support import Api, eventually
+from tests.scripted import Answer, ScriptedModel
+from tests.support import Api, api_at, eventually, running
+from tests.ui.visitor import visiting
 
 TALK = "Mira Holt: I moved to Porto yesterday.\nJon Reed: How is Porto?\nMira Holt: Sunny. I start at Halden Labs soon."
 SECTIONS = ("memories", "recall", "entities", "observations", "wiki", "documents", "operations", "settings")
@@ -143,3 +145,32 @@ def test_settings_change_only_what_was_changed(visitor, api, home):
     page = visitor.send(visitor.send(page, "/directives", name="Brief", content="Be brief."), "/switch")
     assert [each["is_active"] for each in api.get("/directives", active_only=False)["items"]] == [False]
     assert "No directives yet" in visitor.send(page, "/delete").text
+
+
+def test_a_webhook_is_added_turned_off_and_deleted(tmp_path):
+    with running(home=tmp_path, webhook_allowed_hosts="127.0.0.1") as url, visiting(url) as visitor, api_at(url) as api:
+        api.configure()
+        page = visitor.send(visitor.open("/ui/banks/bank/settings"), "/webhooks", url=f"{url}/hook", secret="hush")
+        page = visitor.send(page, "/switch")
+        assert [(each["url"], each["enabled"]) for each in api.get("/webhooks")["items"]] == [(f"{url}/hook", False)]
+        assert "hush" not in page.response.text
+        assert "No webhooks yet" in visitor.send(page, "/delete").text
+
+
+def test_a_models_answer_is_cited_and_its_spend_and_failures_are_shown(tmp_path):
+    def script(request):
+        return {"answer": "In **Porto**.", "used": [1]} if "Where" in request.prompt else Answer("No.", status=401)
+
+    with (
+        ScriptedModel(script) as model,
+        running(home=tmp_path, **model.settings) as url,
+        visiting(url) as visitor,
+        api_at(url) as api,
+    ):
+        api.retain("Mira lives in Porto.", background=True)
+        eventually(lambda: any(each["error_message"] for each in api.get("/operations")["operations"]))
+        assert 'class="problem"' in visitor.open("/ui/banks/bank/operations").response.text
+        page = visitor.send(visitor.open("/ui/banks/bank/recall", q="Where does Mira live?"), "#reflect")
+        assert "<strong>Porto</strong>" in page.response.text
+        assert "Cited Mira lives in Porto." in page.text
+        eventually(lambda: re.search(r"[1-9][\d,]* tokens in \d+ calls", visitor.open("/ui/banks/bank").text))

@@ -132,9 +132,10 @@ def numbers_of_type(db: Session, memory_type: str | None) -> list[int]:
     return numbers(db, None, memories.c.type == memory_type if memory_type else true())
 
 
-def page(db: Session, search: MemorySearch, paging: Paging) -> Listing[Memory]:
+def page(db: Session, search: MemorySearch, paging: Paging, *, best_proven: bool = False) -> Listing[Memory]:
     query = _MEMORIES.where(db.owns(memories), *_matching(db, search))
     order = [memories.c[search.times.field].desc()] if search.times else []
+    order += [memories.c.proof_count.desc()] if best_proven else []
     rows = paged(db.connection, query.order_by(*order, memories.c.number.desc()), paging)
     return Listing([_memory(row) for row in rows.items], rows.total)
 

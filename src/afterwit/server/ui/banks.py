@@ -3,11 +3,13 @@
 from starlette.responses import Response
 
 from afterwit.domain.errors import Conflict, InvalidInput
+from afterwit.domain.operation import UNFINISHED
 from afterwit.domain.paging import Paging
-from afterwit.server.rest import banks, memories, spend, stats
+from afterwit.server.rest import banks, documents, memories, operations, spend, stats
 from afterwit.server.ui import sample
 from afterwit.server.ui.visit import Pages, Visit
 from afterwit.server.wire.banks import BankUpdate
+from afterwit.store.stats import memories_by_type
 
 pages = Pages("/ui")
 
@@ -39,11 +41,20 @@ def create_sample_bank(visit: Visit) -> Response:
 def get_overview(visit: Visit) -> Response:
     bank, period = visit.bank, visit.choice("period", "30d", "7d", "90d")
     growth = stats.get_growth(bank, period, visit.choice("by", "mentioned_at", "created_at"))
+    # An imported history was said long ago, and would open on an empty chart.
+    if not visit.query("by") and not any(each.world or each.experience for each in growth.buckets):
+        growth = stats.get_growth(bank, period, "created_at")
+    # The stats route also counts links, which takes longer than all the rest of this page.
+    with bank.read() as db:
+        by_type = memories_by_type(db)
     calls = spend.chart_model_calls(bank, period=period).buckets
     return visit.show(
         "overview",
-        stats=stats.get_stats(bank),
-        mission=bank.get().config.reflect_mission,
+        bank=bank.get(),
+        by_type=by_type,
+        documents=documents.list_documents(bank, Paging(1)).total,
+        under_way=sum(operations.list_operations(bank, status, limit=1).total for status in UNFINISHED),
+        failed=operations.list_operations(bank, "failed", limit=1).total,
         growth=growth,
         memory_bars=[(each.time, [each.world, each.experience, each.observation]) for each in growth.buckets],
         token_bars=[(each.time, [each.tokens["input"], each.tokens["output"]]) for each in calls],

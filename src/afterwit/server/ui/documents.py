@@ -2,7 +2,6 @@
 
 from urllib.parse import urlencode
 
-from anyio import from_thread
 from starlette.responses import Response
 
 from afterwit.domain.errors import InvalidInput
@@ -10,7 +9,7 @@ from afterwit.domain.paging import Paging
 from afterwit.server.rest import documents as routes
 from afterwit.server.rest import files, memories, operations, retain
 from afterwit.server.ui.operations import unfinished
-from afterwit.server.ui.visit import Pages, Visit
+from afterwit.server.ui.visit import Pages, Visit, result_of
 from afterwit.server.wire.retain import FileRetainRequest, RetainRequest
 from afterwit.store import documents
 
@@ -46,7 +45,7 @@ def retain_text(visit: Visit) -> Response:
         raise InvalidInput("Paste some text first.")
     item = {name: visit.field(name) or None for name in ("content", "document_id", "timestamp")}
     request = RetainRequest.model_validate({"items": [{**item, "tags": visit.listed("tags")}], "async": True})
-    queued = from_thread.run(retain.retain, visit.bank, request)
+    queued = result_of(retain.retain(visit.bank, request))
     return visit.go(visit.url("documents", operation=queued.operation_id))
 
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from starlette.responses import Response
 
 from afterwit.domain.entity import EntitySummary
-from afterwit.domain.errors import InvalidInput
+from afterwit.domain.errors import InvalidInput, NotFound
 from afterwit.domain.paging import Paging
 from afterwit.server.rest import entities as routes
 from afterwit.server.rest import memories
@@ -29,12 +29,14 @@ def list_entities(visit: Visit) -> Response:
 
 @pages.get("/entities/{entity}")
 def get_entity(visit: Visit) -> Response:
-    entity, text = routes.get_entity(visit.bank, visit.part("entity"), None), visit.query("q")
     with visit.bank.read() as db:
-        near = neighbours.around(db, entities.get(db, entity.id).number, _NEIGHBOURS)
-        drawn = _graph(db, entities.page(db, None, Paging(_NEIGHBOURS), only=near).items)
-        alike = neighbours.named_like(db, text or entity.canonical_name.partition(" ")[0], _CANDIDATES)
-        candidates = [each for each in entities.page(db, None, Paging(), only=alike).items if each.id != entity.id]
+        stored = entities.get(db, visit.part("entity"))
+        near = entities.page(db, None, Paging(), only=neighbours.around(db, stored.number, _NEIGHBOURS)).items
+        if (entity := next((each for each in near if each.id == stored.id), None)) is None:
+            raise NotFound("No valid memory names this entity.")
+        alike = neighbours.named_like(db, visit.query("q") or entity.name.partition(" ")[0], _CANDIDATES)
+        candidates = entities.page(db, None, Paging(), only=set(alike) - {stored.number}).items
+        drawn = _graph(db, near)
     found = memories.list_memories(visit.bank, visit.paging(15), None, entity_id=entity.id)
     return visit.show("entity", entity=entity, graph=drawn, found=found, candidates=candidates)
 

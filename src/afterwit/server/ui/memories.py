@@ -5,54 +5,58 @@ from typing import Any
 
 from starlette.responses import Response
 
+from afterwit.domain.entity import Entity
 from afterwit.domain.errors import InvalidInput
-from afterwit.domain.filters import tag_filter
-from afterwit.domain.memory import EVIDENCE, MEMORY_TYPES, Memory
+from afterwit.domain.filters import Filter, tag_filter
+from afterwit.domain.memory import EVIDENCE, MEMORY_TYPES, Memory, MemoryType
 from afterwit.domain.paging import Listing, Paging
 from afterwit.domain.time import parse_time
-from afterwit.server.rest import entities as entity_routes
 from afterwit.server.rest import forget
 from afterwit.server.rest import memories as routes
+from afterwit.server.rest.common import time_range
 from afterwit.server.rest.views import StoredViews
 from afterwit.server.ui.visit import Pages, Visit
 from afterwit.server.wire.forget import ForgetRequest
-from afterwit.server.wire.memories import MemoryUpdate
+from afterwit.server.wire.memories import MemoryRow, MemoryUpdate
 from afterwit.store import documents, entities, links, memories, neighbours
 from afterwit.store.memories import MemorySearch
 from afterwit.store.session import Session
 
 pages = Pages()
 _AROUND_THE_SPAN = 500
+# Observations often repeat their evidence word for word, and have a page of their own, so the default leaves them out.
+_TYPES: dict[str, tuple[MemoryType, ...]] = {"": ("world", "experience"), "all": MEMORY_TYPES}
+_TYPES |= {name: (name,) for name in MEMORY_TYPES}
 
 
 @pages.get("/memories")
 def list_memories(visit: Visit) -> Response:
-    is_timeline = visit.choice("view", "list", "timeline") == "timeline"
-    start, end, tag, entity = visit.query("from"), visit.query("to"), visit.query("tag"), _entity(visit)
-    clock = visit.choice("clock", "mentioned_at", "occurred_start")
-    found = routes.list_memories(
-        visit.bank,
-        visit.paging(),
-        tag_filter([tag] if tag else None, "all_strict"),
-        type=visit.choice("type", "", *MEMORY_TYPES),
-        q=visit.query("q")[:2000] or None,
-        state=visit.choice("state", "valid", "invalidated"),
-        document_id=visit.query("document", exact=True) or None,
-        entity_id=entity and entity.id,
-        time_field=clock if is_timeline or start or end else None,
-        start_date=start or None,
-        end_date=(parse_time(end) + timedelta(days=1, microseconds=-1)).isoformat() if end else None,
-    )
-    return visit.show("memories", found=found, is_timeline=is_timeline, clock=clock, entity=entity)
+    is_timeline, paging = visit.choice("view", "list", "timeline") == "timeline", visit.paging()
+    start, end, tag = visit.query("from"), visit.query("to"), visit.query("tag")
+    clock, chosen = visit.choice("clock", "mentioned_at", "occurred_start"), visit.choice("type", *_TYPES)
+    through = (parse_time(end) + timedelta(days=1, microseconds=-1)).isoformat() if end else None
+    with visit.bank.read() as db:
+        entity = _entity(db, visit)
+        search = MemorySearch(
+            filter=Filter(tags=tag_filter([tag] if tag else None, "all_strict"), types=_TYPES[chosen or ""]),
+            text=visit.query("q"),
+            invalidated=visit.choice("state", "valid", "invalidated") == "invalidated",
+            document_id=visit.query("document", exact=True) or None,
+            entity=entity.number if entity else None,
+            times=time_range(clock, start, through) if is_timeline or start or end else None,
+        )
+        found = _rows(db, memories.page(db, search, paging))
+    return visit.show("memories", found=found, paging=paging, is_timeline=is_timeline, clock=clock, entity=entity)
 
 
 @pages.get("/observations")
 def list_observations(visit: Visit) -> Response:
-    found = routes.list_memories(visit.bank, visit.paging(), None, type="observation", q=visit.query("q") or None)
+    search, paging = MemorySearch(kind="observation", text=visit.query("q")), visit.paging()
     with visit.bank.read() as db:
-        numbers = {row.id: memories.get(db, row.id).number for row in found.items}
-        quotes = links.by_source(links.newest_leaving(db, numbers.values(), "supports", 2))
-    return visit.show("observations", found=found, quotes={key: quotes.get(each, []) for key, each in numbers.items()})
+        found = memories.page(db, search, paging, best_proven=True)
+        newest = links.by_source(links.newest_leaving(db, [each.number for each in found.items], "supports", 2))
+        quotes = {each.id: newest.get(each.number, []) for each in found.items}
+        return visit.show("observations", found=_rows(db, found), paging=paging, quotes=quotes)
 
 
 @pages.get("/memories/{memory}")
@@ -74,9 +78,9 @@ def get_memory(visit: Visit) -> Response:
             sources=sources,
             evidence=Listing(evidence[::-1][paging.offset :][: paging.limit], len(evidence)),
             paging=paging,
-            derived=_rows(db, derived),
-            successor=_rows(db, [stored.superseded_by] if stored.superseded_by else []),
-            replaced=_rows(db, [each.number for each in memories.superseded_by(db, [stored.number])]),
+            derived=_among(db, derived),
+            successor=_among(db, [stored.superseded_by] if stored.superseded_by else []),
+            replaced=_among(db, [each.number for each in memories.superseded_by(db, [stored.number])]),
         )
 
 
@@ -113,17 +117,14 @@ def forget_selection(visit: Visit) -> Response:
     return visit.go(visit.url("documents" if request.document_ids else "memories", done="forgotten"))
 
 
-def _entity(visit: Visit) -> Any:
+def _entity(db: Session, visit: Visit) -> Entity | None:
     """A link names an entity by its id, and a person by its name."""
-    if entity_id := visit.query("entity_id"):
-        return entity_routes.get_entity(visit.bank, entity_id, None)
-    if not (name := visit.query("entity")):
-        return None
-    with visit.bank.read() as db:
-        found = entities.page(db, None, Paging(1), only=neighbours.named_like(db, name, 1)).items
-    if not found:
-        raise InvalidInput(f"No entity in this bank has {name!r} in its name.")
-    return entity_routes.get_entity(visit.bank, found[0].id, None)
+    entity_id, name = visit.query("entity_id"), visit.query("entity")
+    if name:
+        if not (found := entities.page(db, None, Paging(1), only=neighbours.named_like(db, name, 1)).items):
+            raise InvalidInput(f"No entity in this bank has {name!r} in its name.")
+        entity_id = found[0].id
+    return entities.get(db, entity_id) if entity_id else None
 
 
 def _source(db: Session, memory: Memory) -> tuple[str, str, str] | None:
@@ -140,7 +141,10 @@ def _source(db: Session, memory: Memory) -> tuple[str, str, str] | None:
     )
 
 
-def _rows(db: Session, numbers: list[int]) -> Listing[Any]:
-    found = memories.page(db, MemorySearch(among=numbers), Paging(50)) if numbers else Listing([], 0)
+def _among(db: Session, numbers: list[int]) -> Listing[MemoryRow]:
+    return _rows(db, memories.page(db, MemorySearch(among=numbers), Paging(50))) if numbers else Listing([], 0)
+
+
+def _rows(db: Session, found: Listing[Memory]) -> Listing[MemoryRow]:
     views = StoredViews(db, found.items)
     return Listing([views.row(each) for each in found.items], found.total)

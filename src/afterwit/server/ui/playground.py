@@ -1,12 +1,11 @@
 """Trying recall and reflect, and seeing why they answered as they did."""
 
-from anyio import from_thread
 from starlette.responses import Response
 
 from afterwit.domain.memory import MEMORY_TYPES
 from afterwit.server.rest import recall as recall_routes
 from afterwit.server.rest import reflect as reflect_routes
-from afterwit.server.ui.visit import Pages, Visit
+from afterwit.server.ui.visit import Pages, Visit, result_of
 from afterwit.server.wire.recall import RecallRequest
 from afterwit.server.wire.reflect import ReflectRequest, ReflectResponse
 
@@ -24,9 +23,7 @@ def reflect(visit: Visit) -> Response:
     """A POST, because it may spend a model's tokens."""
     memory_type = visit.choice("type", "", *MEMORY_TYPES)
     fields = _question(visit) | {"include": {"facts": {}}, "fact_types": memory_type and [memory_type]}
-    return _playground(
-        visit, from_thread.run(reflect_routes.reflect, visit.bank, ReflectRequest.model_validate(fields))
-    )
+    return _playground(visit, result_of(reflect_routes.reflect(visit.bank, ReflectRequest.model_validate(fields))))
 
 
 def _question(visit: Visit) -> dict[str, object]:

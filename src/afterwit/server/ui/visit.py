@@ -1,11 +1,12 @@
 """What a view is given, and how it answers."""
 
 import secrets
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeVar
 from urllib.parse import quote, unquote, urlencode
 
+from anyio import from_thread
 from starlette.datastructures import FormData, UploadFile
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, RedirectResponse, Response
@@ -17,6 +18,8 @@ from afterwit.engine import Engine
 from afterwit.server.rest.common import Access, BankAccess
 from afterwit.server.ui.render import templates
 from afterwit.text.clean import clean
+
+T = TypeVar("T")
 
 TOKEN_COOKIE = "afterwit_csrf"
 BANK = "/ui/banks/{bank}"
@@ -111,6 +114,15 @@ class Visit:
 def _with_query(path: str, query: dict[str, Any]) -> str:
     given = urlencode({name: value for name, value in query.items() if value not in (None, "")})
     return f"{path}?{given}" if given else path
+
+
+def result_of(call: Awaitable[T]) -> T:
+    """For the slow routes, which have threads of their own."""
+
+    async def wait() -> T:
+        return await call
+
+    return from_thread.run(wait)
 
 
 View = Callable[[Visit], Response]

@@ -42,13 +42,15 @@ def get_mental_model(visit: Visit) -> Response:
     texts, change = [model.content or "", *(each.previous_content for each in history)], visit.number("change", 0)
     if change > len(history):
         raise NotFound("That version is no longer kept.")
+    cited = list(_cited(model.reflect_response))
     return visit.show(
         "article",
         model=model,
         history=history,
         change=change,
         differences=list(_differences(texts[change], texts[change - 1])) if change else None,
-        citations={each[:8]: visit.url("memories", each) for each in _cited(model.reflect_response)},
+        cited=cited,
+        citations={each["id"][:8]: visit.url("memories", each["id"]) for each in cited},
         tree=routes.get_tree(visit.bank, None).roots,
         is_writing=_is_writing(visit, model.id),
     )
@@ -91,11 +93,11 @@ def _is_writing(visit: Visit, model_id: str) -> bool:
     return any(each.mental_model_id == model_id for each in unfinished(visit))
 
 
-def _cited(value: Any) -> Iterator[str]:
-    """The ids of the memories behind a text, whichever way its record groups them."""
+def _cited(value: Any) -> Iterator[dict[str, Any]]:
+    """The memories behind a text."""
     for group, cited in ((value or {}).get("based_on") or {}).items():
-        if group not in ("mental_models", "mental-models", "directives"):
-            yield from (each["id"] for each in cited)
+        if group not in ("mental-models", "directives"):
+            yield from cited
 
 
 def _differences(old: str, new: str) -> Iterator[tuple[str, str]]:
