@@ -17,6 +17,8 @@ hypothesis_settings.load_profile("seeded")
 for name in list(os.environ):
     if name.startswith(("AFTERWIT_", "HINDSIGHT_")) and not name.startswith(("AFTERWIT_TEST_", "AFTERWIT_CACHE")):
         del os.environ[name]
+# A busy machine must not change an outcome. The tests of these deadlines set their own.
+os.environ |= {"AFTERWIT_RETAIN_WAIT_SECONDS": "100", "AFTERWIT_RECALL_DEADLINE_SECONDS": "100"}
 
 
 @pytest.fixture(autouse=True)

@@ -75,7 +75,8 @@ def test_a_memory_is_edited_invalidated_restored_and_cleared(memory, bank_id):
     assert texts(memory.recall(bank_id, "Mira")) == []
     memory.memories.restore(bank_id, row.id)
     assert texts(memory.recall(bank_id, "Mira")) == ["Mira lives in Porto."]
-    assert memory.memories.clear(bank_id).deleted_count == 1
+    memory.operations.settle(bank_id)
+    assert memory.memories.clear(bank_id).deleted_count == 2, "the passage and its observation"
 
 
 def test_entities_and_both_graphs_are_readable(memory, bank_id):
@@ -84,7 +85,7 @@ def test_entities_and_both_graphs_are_readable(memory, bank_id):
     assert {entity.canonical_name for entity in entities} == {"Mira Kask", "Orlo Tamm"}
     assert memory.entities.get(bank_id, entities[0].id) == entities[0]
     assert memory.entities.graph(bank_id).total_edges == 1
-    assert memory.memories.graph(bank_id).total_units == 1
+    assert memory.memories.graph(bank_id, type="world").total_units == 1
 
 
 def test_an_id_of_any_characters_reaches_its_own_thing(memory, bank_id):

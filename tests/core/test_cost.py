@@ -2,10 +2,12 @@
 
 from contextlib import contextmanager
 
+import psycopg
 import pytest
 from sqlalchemy import Engine as SqlEngine
 from sqlalchemy import event
 
+from afterwit.store.schema import metadata
 from tests.support import eventually, own_api
 
 # Counts this transaction's rows, read from tables or through indexes, in the test's own schema.
@@ -44,6 +46,14 @@ def counted_work():
         event.remove(SqlEngine, "after_cursor_execute", after)
 
 
+def on_postgresql(settings, *statements):
+    if "database_url" in settings:
+        options = f"-c search_path={settings['database_schema']}"
+        with psycopg.connect(settings["database_url"], autocommit=True, options=options) as connection:
+            for statement in statements:
+                connection.execute(statement)
+
+
 def everyday_calls(api, turn):
     log, note = f"log-{turn}", f"note-{turn}"
     api.retain("Mira Talvi: The disk filled up.\nOrlo Vance: As a result, the deploy failed.", document_id=log)
@@ -65,6 +75,10 @@ def everyday_calls(api, turn):
 @pytest.mark.parametrize("practice", [0, 6], ids=["first calls", "after calls on an empty bank"])
 def test_one_call_does_not_read_the_whole_bank(store_settings, practice):
     with own_api(**store_settings) as api:
+        # Statistics gathered part-way through would make the plans depend on timing.
+        on_postgresql(
+            store_settings, *(f"ALTER TABLE {name} SET (autovacuum_enabled = off)" for name in metadata.tables)
+        )
         # PostgreSQL may keep the plans that it made while the tables were empty.
         for turn in range(practice):
             everyday_calls(api, turn)
@@ -78,6 +92,8 @@ def test_one_call_does_not_read_the_whole_bank(store_settings, practice):
         ]
         api.post("/memories", {"items": items})
         api.settle()
+        # The emptied queue's dead rows are autovacuum's to remove, and are no part of the next call's work.
+        on_postgresql(store_settings, "VACUUM unconsolidated")
         api.recall("boxes", budget="low")
         with counted_work() as work:
             everyday_calls(api, "counted")

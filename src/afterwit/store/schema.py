@@ -217,7 +217,7 @@ mentions = _bank_table(
     _required("key", Text),
     _belongs_to("memory", "memories.number"),
     _belongs_to("entity", "entities.number"),
-    Index("mentions_by_entity", "bank", "entity", "key"),
+    Index("mentions_by_entity", "bank", "entity", "key", "memory"),
 )
 
 links = _bank_table(
@@ -229,7 +229,7 @@ links = _bank_table(
     Column("quote", Text),
     _belongs_to("source", "memories.number"),
     _belongs_to("target", "memories.number"),
-    Index("links_by_target", "bank", "target"),
+    Index("links_by_target", "bank", "target", "kind", "source"),
 )
 
 operations = _bank_table(

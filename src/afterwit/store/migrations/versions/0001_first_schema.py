@@ -431,7 +431,7 @@ def upgrade() -> None:
         sa.ForeignKeyConstraint(["bank"], ["banks.key"], name="links_bank_fk", ondelete="CASCADE"),
         sa.PrimaryKeyConstraint("bank", "source", "target", "kind", name="links_pk"),
     )
-    op.create_index("links_by_target", "links", ["bank", "target"])
+    op.create_index("links_by_target", "links", ["bank", "target", "kind", "source"])
     op.create_table(
         "mentions",
         sa.Column("bank", BANK_KEY, nullable=False),
@@ -448,7 +448,7 @@ def upgrade() -> None:
         sa.ForeignKeyConstraint(["bank"], ["banks.key"], name="mentions_bank_fk", ondelete="CASCADE"),
         sa.PrimaryKeyConstraint("bank", "memory", "entity", name="mentions_pk"),
     )
-    op.create_index("mentions_by_entity", "mentions", ["bank", "entity", "key"])
+    op.create_index("mentions_by_entity", "mentions", ["bank", "entity", "key", "memory"])
     op.create_table(
         "nodes",
         sa.Column("bank", BANK_KEY, nullable=False),
