@@ -32,7 +32,7 @@ def test_what_is_retained_comes_back_with_all_its_labels(memory, bank_id):
 def test_messages_keep_their_speakers_and_can_be_appended_to(memory, bank_id):
     memory.retain(bank_id, [{"role": "user", "content": "I am allergic to kiwi."}], document_id="chat")
     memory.retain(bank_id, [{"role": "assistant", "content": "I booked the table."}], document_id="chat", append=True)
-    assert sorted(row.type for row in memory.memories.list(bank_id).items) == ["experience", "world"]
+    assert sorted(row.type for row in memory.memories.list(bank_id, kind="passage").items) == ["experience", "world"]
     assert "kiwi" in texts(memory.recall(bank_id, "allergies", types=["world"]))[0]
 
 
@@ -68,7 +68,9 @@ def test_a_bank_is_made_configured_counted_and_deleted(memory, bank_id):
 
 def test_a_memory_is_edited_invalidated_restored_and_cleared(memory, bank_id):
     memory.retain(bank_id, "Mira lives in Oslo.", timestamp=date(2021, 3, 1))
-    (row,) = memory.memories.list(bank_id, time_field="mentioned_at", start=date(2021, 1, 1), end=MARCH).items
+    (row,) = memory.memories.list(
+        bank_id, kind="passage", time_field="mentioned_at", start=date(2021, 1, 1), end=MARCH
+    ).items
     memory.memories.edit(bank_id, row.id, text="Mira lives in Porto.", type="experience")
     assert memory.memories.get(bank_id, row.id).type == "experience"
     assert memory.memories.invalidate(bank_id, row.id, reason="unsure").invalidation_reason == "unsure"
