@@ -127,6 +127,13 @@ def test_a_key_lists_and_searches_only_its_banks(server):
     Api(api.http, "user-1").post("/aliases", {"alias": "staff-next"}, status=403)
 
 
+def test_a_read_only_key_is_not_shown_a_webhooks_credentials(server):
+    hook = {"url": "https://hooks.invalid/T0KEN", "enabled": False, "http_config": {"headers": {"X-Key": "T0KEN"}}}
+    server.holder(tenant="hooks").post("/webhooks", hook, status=201)
+    listed = server.holder(tenant="hooks", can_write=False).get("/webhooks")
+    assert listed["items"][0]["url"] == "https://hooks.invalid/" and "T0KEN" not in json.dumps(listed)
+
+
 def test_a_revoked_key_stops_at_once(server):
     api = server.holder(tenant="revoking")
     api.retain("A note.")

@@ -74,7 +74,7 @@ def test_settling_runs_out_of_time_without_a_worker(tmp_path):
 
 def test_settling_reports_work_that_failed_meanwhile_and_only_once(tmp_path):
     with (
-        ScriptedModel(lambda _: Answer(status=401)) as model,
+        ScriptedModel(lambda _: Answer(status=401, delay=2)) as model,
         Afterwit(tmp_path, **{f"consolidation_{key}": value for key, value in model.settings.items()}) as memory,
     ):
         with pytest.raises(AfterwitError, match="failed"):

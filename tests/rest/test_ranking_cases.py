@@ -52,11 +52,20 @@ def test_recall_stops_waiting_for_a_slow_reranker_and_says_so(tmp_path):
         release.wait(30)
         return JSONResponse([])
 
-    with serving(Starlette(routes=[Route("/rerank", stuck, methods=["POST"])])) as reranker:
-        with own_api(home=tmp_path, reranker=f"tei:{reranker}", recall_deadline_seconds=0.3) as api:
-            api.retain_each(["Mira keeps bees.", "Orlo sails."])
-            low, mid = (api.recall("bees", budget=budget) for budget in ("low", "mid"))
-            release.set()
+    with (
+        serving(Starlette(routes=[Route("/rerank", stuck, methods=["POST"])])) as reranker,
+        own_api(home=tmp_path, reranker=f"tei:{reranker}", recall_deadline_seconds=0.3) as api,
+    ):
+        api.retain_each(["Mira keeps bees.", "Orlo sails."])
+        low, mid = (api.recall("bees", budget=budget) for budget in ("low", "mid"))
+        release.set()
     assert [each["text"] for each in mid["results"]] == [each["text"] for each in low["results"]]
     assert (low["reranked"], low["fallback"], mid["reranked"]) == (False, None, False)
     assert "deadline" in mid["fallback"]
+
+
+def test_a_digest_leaves_out_what_is_plainly_unrelated(api):
+    api.retain_each(["Mira works at Talvi.", "Mira leads the payments team.", "Whisk the eggs with sugar."])
+    assert len(api.texts("Where does Mira work?")) == 3
+    digest = api.reflect("Where does Mira work?")["text"]
+    assert "Talvi" in digest and "eggs" not in digest

@@ -79,4 +79,6 @@ class ScopeLimit(BaseModel):
 
 
 def strategy_for(scope: Scope, strategies: Sequence[ScopeStrategy]) -> int | None:
-    return next((index for index, each in enumerate(strategies) if any(rule.selects(scope) for rule in each.scopes)), None)
+    return next(
+        (index for index, each in enumerate(strategies) if any(rule.selects(scope) for rule in each.scopes)), None
+    )

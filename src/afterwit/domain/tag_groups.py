@@ -58,5 +58,3 @@ def _bounded(groups: list[TagGroup]) -> list[TagGroup]:
 
 
 TagGroups = Annotated[list[TagGroup], AfterValidator(_bounded)]
-
-

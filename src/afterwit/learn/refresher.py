@@ -121,7 +121,7 @@ class Refresher:
 
 
 def _digested(model: MentalModel, evidence: Evidence) -> Rewrite:
-    text, cited = digest(evidence.seen, model.max_tokens, _HEADING)
+    text, cited = digest(evidence.related, model.max_tokens, _HEADING)
     reflection = Reflection(text=text, memories=cited, tool_calls=evidence.calls)
     return Rewrite(mode="full", reflection=reflection, sources={each.number: each for each in cited})
 

@@ -16,19 +16,19 @@ from afterwit.store.schema import instant
 from afterwit.text.terms import terms
 
 FITTED = {
-    "keyword": 0.6,
+    "keyword": 0.64,
     "keyword_in_question": 1.22,
-    "keyword_nearby": 1.34,
-    "keyword_in_stretch": 1.07,
-    "meaning": 0.63,
-    "meaning_of_question": 0.11,
-    "meaning_in_stretch": 0.59,
-    "speaker": 2.45,
-    "in_period": 2.55,
-    "near_period": 1.94,
-    "has_date": 1.69,
-    "names": 0.86,
-    "question": -0.71,
+    "keyword_nearby": 1.35,
+    "keyword_in_stretch": 1.06,
+    "meaning": 0.64,
+    "meaning_of_question": 0.1,
+    "meaning_in_stretch": 0.58,
+    "speaker": 2.5,
+    "in_period": 2.56,
+    "near_period": 1.98,
+    "has_date": 1.83,
+    "names": 1.01,
+    "question": -0.75,
 }
 CHOSEN = {
     # A fit rewards being evidence. The budget rewards being evidence per token.

@@ -12,7 +12,7 @@ from afterwit.domain.memory import MEMORY_TYPES, Memory
 from afterwit.domain.mental_model import MentalModel
 from afterwit.encoders import Embedder
 from afterwit.recall.query import Query
-from afterwit.recall.recaller import Recaller
+from afterwit.recall.recaller import BEST_GUESSES, UNRELATED, Recaller
 from afterwit.reflect import standing
 from afterwit.reflect.question import Question, ToolCall
 from afterwit.store import memories, mental_models, tags
@@ -36,6 +36,7 @@ class Evidence:
             self._filter = replace(question.filter, tags=tags.resolved(db, question.filter.tags))
         self._question = question
         self._numbers: dict[str, int] = {}
+        self._unrelated: set[str] = set()
         self.seen: list[Memory] = []
         self.mental_models: list[MentalModel] = []
         self.sources: dict[int, Memory] = {}
@@ -65,6 +66,11 @@ class Evidence:
         self.calls.append(ToolCall(tool, {"query": query}, {"evidence": self.shown(found)}, milliseconds, step))
         return self.shown(found)
 
+    @property
+    def related(self) -> list[Memory]:
+        """For a digest. A small bank returns all that it has, and there is no model to pass over the rest."""
+        return [each for each in self.seen if each.id not in self._unrelated]
+
     def shown(self, found: Iterable[Memory]) -> list[dict[str, Any]]:
         return list(map(self._shown, found))
 
@@ -92,7 +98,9 @@ class Evidence:
             return []
         budget: Budget = "high" if self._question.budget == "high" else "mid"
         query = Query(text, wanted or self._filter, budget, max_tokens or self._bank.config.recall_max_tokens)
-        return [result.memory for result in self._recaller.recall(self._bank, query).results]
+        results = self._recaller.recall(self._bank, query).results
+        self._unrelated |= {each.memory.id for each in results[BEST_GUESSES:] if each.affinity < UNRELATED}
+        return [result.memory for result in results]
 
     def _observations(self, text: str) -> list[Memory]:
         """Those that only echo one undoubted memory are left to `recall`, which gives that memory."""

@@ -100,7 +100,7 @@ def _digested(question: Question, evidence: Evidence) -> Reflection:
     heading = "".join(
         [HEADING, *(f"\n## {as_text(each.name)}\n\n{each.content}\n\n## Evidence\n" for each in standing)]
     )
-    text, cited = digest(evidence.seen[: DIGEST_LINES[question.budget]], question.max_tokens, heading)
+    text, cited = digest(evidence.related[: DIGEST_LINES[question.budget]], question.max_tokens, heading)
     error = "structured output needs a language model" if question.response_schema else None
     return Reflection(
         text=text, memories=cited, mental_models=standing, tool_calls=evidence.calls, structured_output_error=error

@@ -7,7 +7,7 @@ earliest due row is therefore one index look-up, keeps each queue in order, and 
 import uuid
 from collections.abc import Collection
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Any
 
 from sqlalchemy import Connection, bindparam, select, true, tuple_, update
@@ -17,6 +17,9 @@ from afterwit.domain.paging import Listing, Paging
 from afterwit.domain.time import now
 from afterwit.store.schema import banks, operations
 from afterwit.store.session import Condition, Session, Write, as_row, columns, paged
+
+KEPT_FOR = timedelta(days=30)
+"""How long a completed operation can be read. One that failed or was cancelled stays, since it can be retried."""
 
 _COLUMNS = columns(operations, Operation)
 _WITHOUT_PAYLOAD = select(*(column for column in _COLUMNS if column.name != "payload"))
@@ -107,6 +110,9 @@ def finish(db: Write, operation: Operation, status: Status, **values: Any) -> No
     # A payload is kept only while a retry could need it: it is a second copy of the caller's text.
     spent = {"payload": None} if status == "completed" else {}
     change(db, operation, status=status, due_at=None, lease=None, completed_at=now(), **spent, **values)
+    db.delete(
+        operations, operations.c.completed_at < now() - KEPT_FOR, operations.c.status.not_in(("failed", "cancelled"))
+    )
     _advance(db, operation)
 
 

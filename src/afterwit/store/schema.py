@@ -258,6 +258,7 @@ operations = _bank_table(
     Index("operations_by_parent", "bank", "parent", "status"),
     Index("operations_by_subject", "bank", "subject"),
     Index("operations_by_id", "id"),
+    Index("operations_by_completion", "bank", "completed_at"),
     Index("operations_due", "lane", "due_at"),
 )
 

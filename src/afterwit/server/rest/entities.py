@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 from typing import Annotated
 
-from fastapi import Query
+from fastapi import Query, Response
+from fastapi.responses import JSONResponse
 
 from afterwit.domain.entity import EntitySummary
 from afterwit.domain.filters import Filter, TagMatch, tag_filter
@@ -93,6 +94,11 @@ def remove_entity_alias(bank: InBank, entity_id: str, name: str) -> EntityDetail
     with bank.write() as db:
         merge.remove_alias(db, entity_id, name)
         return _entity(entities.summary(db, entity_id, None))
+
+
+@router.post("/entities/{entity_id}/regenerate", status_code=410, deprecated=True)
+def regenerate_entity(_: InBank, entity_id: str) -> Response:
+    return JSONResponse({"detail": "this route is retired; consolidation keeps observations up to date"}, 410)
 
 
 @router.get("/graph")

@@ -2,6 +2,7 @@
 
 from dataclasses import asdict, replace
 from typing import Annotated
+from urllib.parse import urlsplit
 
 from fastapi import Query
 
@@ -64,24 +65,28 @@ def list_deliveries(
     with bank.read() as db:
         webhook = webhooks.get(db, webhook_id)
         found = webhooks.deliveries(db, webhook_id, int(cursor) if cursor else None, limit + 1)
-    items = [_delivery(webhook, each) for each in found[:limit]]
+    items = [_delivery(_shown_url(bank, webhook), each) for each in found[:limit]]
     return Deliveries(items=items, next_cursor=str(found[limit - 1].number) if len(found) > limit else None)
 
 
 def _detail(bank: InBank, webhook: Webhook) -> WebhookDetail:
     values = asdict(webhook) | {"secret": None, "bank_id": bank.bank_id}
-    # Headers often carry a credential, and a key that can only read must not come by one.
     if not bank.banks.grant.can_write:
         values["http_config"] |= {"headers": {}, "params": {}}
-    return WebhookDetail(**values)
+    return WebhookDetail(**values | {"url": _shown_url(bank, webhook)})
 
 
-def _delivery(webhook: Webhook, job: Operation) -> Delivery:
+def _shown_url(bank: InBank, webhook: Webhook) -> str:
+    """Paths and headers often carry a credential, and a key that can only read must not come by one."""
+    return webhook.url if bank.banks.grant.can_write else "{}://{}/".format(*urlsplit(webhook.url))
+
+
+def _delivery(url: str, job: Operation) -> Delivery:
     return Delivery(
         **job.result,
         id=job.id,
-        webhook_id=webhook.id,
-        url=webhook.url,
+        webhook_id=job.subject,
+        url=url,
         status=job.status,
         next_retry_at=job.due_at if job.status == "pending" else None,
         last_error=job.error,

@@ -317,6 +317,7 @@ def upgrade() -> None:
         sa.ForeignKeyConstraint(["bank"], ["banks.key"], name="operations_bank_fk", ondelete="CASCADE"),
         sa.PrimaryKeyConstraint("bank", "id", name="operations_pk"),
     )
+    op.create_index("operations_by_completion", "operations", ["bank", "completed_at"])
     op.create_index("operations_by_id", "operations", ["id"])
     op.create_index("operations_by_number", "operations", ["bank", "number"])
     op.create_index("operations_by_parent", "operations", ["bank", "parent", "status"])
