@@ -35,7 +35,7 @@ def serve(settings: Settings, *, as_worker: bool = False) -> None:
         )
         host = f"[{settings.host}]" if ":" in settings.host else settings.host
         address = f"http://{host}:{listener.getsockname()[1]}"
-        ui = "" if as_worker else f" and its web UI is at {address}{settings.base_path}/ui/"
+        ui = "" if as_worker else f"\nIts web UI is at {address}{settings.base_path}/ui/"
         print(f"Afterwit is listening on {address}{ui}", file=sys.stderr, flush=True)
         # Uvicorn raises the signal again once it has stopped. As an interrupt, SIGTERM lets the engine close too.
         signal.signal(signal.SIGTERM, signal.default_int_handler)
