@@ -170,7 +170,8 @@ class Search:
         return float(np.log1p((max(self.size - holders, 0) + 0.5) / (holders + 0.5)))
 
     def _only_visible(self, slots: NDArray[Any]) -> NDArray[np.intp]:
-        return slots[self._visible[slots]]
+        visible: NDArray[np.intp] = slots[self._visible[slots]]
+        return visible
 
     def _days_outside(self, slots: NDArray[Any], period: Period) -> Scores:
         start, end = instant(period.start), instant(period.end)

@@ -44,7 +44,7 @@ Condition = ColumnElement[bool]
 AnyRow = Row[*tuple[Any, ...]]
 AnySelect = Select[*tuple[Any, ...]]
 
-_IN = custom_op("IN", precedence=5, is_comparison=True)
+_IN: custom_op[bool] = custom_op("IN", precedence=5, is_comparison=True)
 
 
 class _JsonValues(FunctionElement[Any]):

@@ -1,7 +1,7 @@
 """Webhooks."""
 
 from dataclasses import asdict, replace
-from typing import Annotated
+from typing import Annotated, Any
 from urllib.parse import urlsplit
 
 from fastapi import Query
@@ -70,7 +70,7 @@ def list_deliveries(
 
 
 def _detail(bank: InBank, webhook: Webhook) -> WebhookDetail:
-    values = asdict(webhook) | {"secret": None, "bank_id": bank.bank_id}
+    values: dict[str, Any] = asdict(webhook) | {"secret": None, "bank_id": bank.bank_id}
     if not bank.banks.grant.can_write:
         values["http_config"] |= {"headers": {}, "params": {}}
     return WebhookDetail(**values | {"url": _shown_url(bank, webhook)})
