@@ -107,12 +107,12 @@ def holds_lease(db: Write, operation: Operation) -> bool:
 
 
 def finish(db: Write, operation: Operation, status: Status, **values: Any) -> None:
-    # A payload is kept only while a retry could need it: it is a second copy of the caller's text.
-    spent = {"payload": None} if status == "completed" else {}
-    change(db, operation, status=status, due_at=None, lease=None, completed_at=now(), **spent, **values)
     db.delete(
         operations, operations.c.completed_at < now() - KEPT_FOR, operations.c.status.not_in(("failed", "cancelled"))
     )
+    # A payload is kept only while a retry could need it: it is a second copy of the caller's text.
+    spent = {"payload": None} if status == "completed" else {}
+    change(db, operation, status=status, due_at=None, lease=None, completed_at=now(), **spent, **values)
     _advance(db, operation)
 
 
